@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install run demo test test-outside lint bench soak pins
+.PHONY: install run demo test test-upgrade test-outside lint bench soak pins
 
 install: $(INSTALLED)
 
@@ -19,7 +19,11 @@ demo: install
 	@$(BIN)/python -m examples.demo
 
 test: install
-	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadscope -m 'not outside'
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadscope -m 'not outside and not upgrade'
+
+# Needs the git history, a package index and PostgreSQL (`source .ci/services`).
+test-upgrade: install
+	$(BIN)/pytest -q tests/upgrade
 
 # Needs Node 22 or later, Chromium, actionlint and a package index.
 test-outside: install

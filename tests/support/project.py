@@ -27,7 +27,7 @@ class Server:
         self.project, self.url = project, f"http://127.0.0.1:{port}"
         self._log = project.root.parent / f"{project.root.name}-{port}.log"
         with self._log.open("wb") as log:
-            command = [*ADAPTER, "serve", "--port", str(port), *options]
+            command = [*project.command, "serve", "--port", str(port), *options]
             self.process = subprocess.Popen(
                 command, cwd=project.root, env=project.env, stdout=log, stderr=log, start_new_session=True
             )
@@ -63,6 +63,8 @@ class Project:
 
     def __init__(self, root, template=SHOP):
         self.root = Path(root)
+        self.command = ADAPTER
+        """What `spawn` and `serve` start. `run` is always the working tree."""
         self.root.mkdir(parents=True, exist_ok=True)
         if template:
             shutil.copytree(template, self.root, dirs_exist_ok=True)
@@ -106,7 +108,7 @@ class Project:
 
     def spawn(self, *words, status=0):
         """Like `run`, in a process of its own."""
-        command = [*ADAPTER, *map(str, words)]
+        command = [*self.command, *map(str, words)]
         done = subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, encoding="utf-8", timeout=120)
         assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
         return done
@@ -117,9 +119,10 @@ class Project:
         return self.issuer.token(self.env["ADAPTER_URL"] + path, **claims)
 
     @contextlib.contextmanager
-    def serve(self, *options, port=None):
+    def serve(self, *options, port=None, lock=True):
         """Locks, then serves. Give another port for a replica."""
-        self.run("lock")
+        if lock:
+            self.run("lock")
         server = Server(self, port or self.port, options)
         try:
             wait_until(server.ready, 120)
