@@ -13,6 +13,15 @@ def lost(released, present, path="$"):
     return [] if released == present else [f"{path} was {released!r}, and is {present!r}"]
 
 
+def fields(value, path="$"):
+    """The path of every key in a JSON value. The items of a list share one path."""
+    if isinstance(value, list):
+        return {field for item in value for field in fields(item, f"{path}[]")}
+    if isinstance(value, dict):
+        return {field for key, item in value.items() for field in {f"{path}.{key}", *fields(item, f"{path}.{key}")}}
+    return set()
+
+
 def locks_of(project):
     locks = {path.name: path.read_bytes() for path in project.root.glob("routes/*.lock")}
     assert locks

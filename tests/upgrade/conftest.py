@@ -18,29 +18,30 @@ def release(request):
 
 
 @pytest.fixture
+def empty(tmp_path):
+    with Project(tmp_path / "project", template=None) as project:
+        yield project
+
+
+@pytest.fixture
 def released_shop(release, tmp_path):
     """The shop as the release had it, locked by the release."""
-    with _locked_shop(release, tmp_path) as project:
+    with Project(tmp_path / "shop", release.shop) as project:
+        with release.running(project):
+            project.spawn("lock")
         yield project
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def history(request, release, tmp_path_factory):
     """A shop that the release has served, and what the release said about it."""
-    with _locked_shop(release, tmp_path_factory.mktemp("history")) as project, contextlib.ExitStack() as stack:
+    root = tmp_path_factory.mktemp("history") / "shop"
+    with Project(root, release.shop) as project, contextlib.ExitStack() as stack:
         if request.param == "postgresql":
             project.env["ADAPTER_DATABASE"] = stack.enter_context(_postgres())
         with release.running(project):
             made = make_history(project)
         yield made
-
-
-@contextlib.contextmanager
-def _locked_shop(release, folder):
-    with Project(folder / "shop", release.source / "tests/data/shop") as project:
-        with release.running(project):
-            project.spawn("lock")
-        yield project
 
 
 @contextlib.contextmanager

@@ -29,6 +29,7 @@ class History:
     calls: list
     blocks: list
     audit: list
+    stats: dict
 
 
 def user(state, key=None):
@@ -91,6 +92,7 @@ def audit_of(project):
 
 
 def make_history(project):
+    """Uses whichever command the project is set to start."""
     # The shop gives this tool a second, which a busy machine can miss.
     project.replace("policies/shop.yaml", "timeout: 1s", "timeout: 30s")
     project.spawn("lock")
@@ -100,6 +102,7 @@ def make_history(project):
         project.api.respond = lambda _: Answer({"id": "T-1", "title": TICKET["title"]}, 201)
         stored_result = open_ticket(server, user("done", "key-1"), "key-1")
         assert stored_result.outcome == "ok"
+        assert client_of(server, BLOCKED).tool("search_tools", query="get one order").outcome == "ok"
         surfaces, order_read = surfaces_of(server), read_order(server, BLOCKED)
         assert order_read.outcome == "ok"
     project.spawn("block", "subject", BLOCKED, "--reason", "Left the company")
@@ -114,6 +117,7 @@ def make_history(project):
         calls=json.loads(project.spawn("calls", "list", "--json").stdout)["calls"],
         blocks=json.loads(project.spawn("block", "--json").stdout)["blocks"],
         audit=audit_of(project),
+        stats=json.loads(project.spawn("stats", "--json").stdout),
     )
 
 

@@ -28,6 +28,11 @@ class Release:
         return self.folder / "source"
 
     @property
+    def shop(self):
+        """Its own test project, because the working tree's may use keys that came later."""
+        return self.source / "tests/data/shop"
+
+    @property
     def python(self):
         """Isolated, so that neither PYTHONPATH nor the current folder can supply the working tree's package."""
         return [str(self.folder / "venv/bin/python"), "-I"]
@@ -51,7 +56,7 @@ def install(commit, repository=REPOSITORY):
     finished = release.folder / "installed"
     with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        # The second test fails when the interpreter that the environment links to is gone.
+        # An environment only links to its interpreter, which may have been removed since.
         if not (finished.exists() and Path(release.python[0]).exists()):
             shutil.rmtree(release.folder, ignore_errors=True)
             _build(release, commit, repository)

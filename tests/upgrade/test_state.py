@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.loopback import wait_until
-from tests.upgrade.compare import locks_of, lost
+from tests.upgrade.compare import fields, locks_of, lost
 from tests.upgrade.history import (
     BLOCKED,
     KEYS,
@@ -30,22 +30,26 @@ def server(history):
 
 
 @pytest.fixture(scope="module")
-def calls_at_start(server):
-    """What `calls list` and `calls show` say before any test moves a call on."""
-    run = server.project.run
-    listed = {call["call_id"]: call for call in json.loads(run("calls", "list", "--json").stdout)["calls"]}
-    return listed, {call_id: json.loads(run("calls", "show", call_id, "--json").stdout) for call_id in listed}
+def at_start(server):
+    """What the commands print once the present server is up, and before any test changes the database."""
+
+    def printed(*words):
+        return json.loads(server.project.run(*words, "--json").stdout)
+
+    listed = {call["call_id"]: call for call in printed("calls", "list")["calls"]}
+    shown = {call_id: printed("calls", "show", call_id) for call_id in listed}
+    return {"listed": listed, "shown": shown, "blocks": printed("block")["blocks"], "stats": printed("stats")}
 
 
 @pytest.fixture(autouse=True)
-def sent(server, calls_at_start):
+def sent(server, at_start):
     """The requests that reach the API during one test."""
     server.project.api.reset()
     return server.project.api.requests
 
 
 def test_project_passes_check_and_serves_with_its_locks_untouched(history):
-    history.project.spawn("check")
+    history.project.run("check")
     assert locks_of(history.project) == history.locks
 
 
@@ -56,7 +60,7 @@ def test_each_caller_has_the_same_tools_risks_and_schemas(history, server):
     for caller, present in surfaces_of(server).items():
         released = history.surfaces[caller]
         assert contract(present) == contract(released) != {}, caller
-        assert released["listed"].keys() <= present["listed"].keys(), caller
+        assert fields(released) - fields(present) == set(), caller
 
 
 def test_response_is_filtered_as_before(history, server):
@@ -132,22 +136,25 @@ def test_rejected_call_stays_rejected(history, server, sent, key):
     assert sent == []
 
 
-def test_block_holds_until_it_is_lifted(history, server, sent):
-    assert lost(history.blocks, json.loads(history.project.run("block", "--json").stdout)["blocks"]) == []
+def test_block_holds_until_it_is_lifted(history, server, at_start, sent):
+    assert lost(history.blocks, at_start["blocks"]) == []
     assert read_order(server, BLOCKED).outcome != "ok"
     assert sent == []
     history.project.run("unblock", "subject", BLOCKED)
     wait_until(lambda: read_order(server, BLOCKED).outcome == "ok")
 
 
-def test_calls_are_listed_and_shown_as_before(history, calls_at_start):
+def test_calls_are_listed_and_shown_as_before(history, at_start):
     released = {call["call_id"]: call for call in history.calls}
     assert {call["state"] for call in history.calls} == {"waiting", "approved", "rejected", "unknown", "done"}
-    listed, shown = calls_at_start
-    assert lost(released, listed) == []
-    assert lost(released, shown) == []
+    assert lost(released, at_start["listed"]) == []
+    assert lost(released, at_start["shown"]) == []
+
+
+def test_stats_keep_their_fields(history, at_start):
+    assert set() != fields(history.stats) <= fields(at_start["stats"])
 
 
 def test_every_audit_row_is_kept(history):
-    assert {"call", "discovery", "approval", "operator"} <= {row["kind"] for row in history.audit}
+    assert {"call", "search", "discovery", "approval", "operator"} <= {row["kind"] for row in history.audit}
     assert lost(history.audit, audit_of(history.project)[: len(history.audit)]) == []

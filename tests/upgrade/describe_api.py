@@ -1,0 +1,34 @@
+"""A script that prints the public Python API of whichever `adapter` its interpreter imports."""
+
+import inspect
+import json
+
+import adapter
+
+
+def describe_function(function):
+    parameters = [
+        {
+            "name": each.name,
+            "kind": each.kind.name,
+            "default": None if each.default is each.empty else repr(each.default),
+        }
+        for each in inspect.signature(function).parameters.values()
+    ]
+    return {"async": inspect.iscoroutinefunction(function), "parameters": parameters}
+
+
+def describe_api():
+    functions = {}
+    for name in adapter.__all__:
+        value = getattr(adapter, name)
+        if inspect.isfunction(value):
+            functions[name] = describe_function(value)
+        for member, method in inspect.getmembers(value, inspect.isfunction):
+            if member == "__call__" or not member.startswith("_"):
+                functions[f"{name}.{member}"] = describe_function(method)
+    return {"names": adapter.__all__, "functions": functions}
+
+
+if __name__ == "__main__":
+    print(json.dumps(describe_api()))
