@@ -17,9 +17,9 @@ from adapter.model.decision import Allow, Attempt, Decision, Deny
 from adapter.model.principal import Principal
 from adapter.model.route import Restrictions
 from adapter.model.values import JsonObject
-from adapter.openapi.reader import read_spec
+from adapter.openapi.read.spec import read_spec
+from adapter.policy.compile_route import compile_route
 from adapter.policy.decide import decide
-from adapter.policy.routes import compile_route
 
 LEVELS = {"read": "low", "write": "medium", "dangerous": "high"}
 

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from adapter.model.values import Json, JsonObject
-from adapter.openapi.files import parse_file
+from adapter.openapi.read.file import parse_file
 from adapter.project.load import load_catalog
 from benchmarks.generated import generate_spec
 

@@ -20,9 +20,9 @@ from adapter.catalog.build import SourceInput, build_catalog
 from adapter.config.eval_file import QueryEntry
 from adapter.config.search import EmbeddingModel, Search
 from adapter.model.route import Surface
-from adapter.openapi.reader import read_spec
+from adapter.openapi.read.spec import read_spec
 from adapter.search.engine import SearchEngine
-from adapter.search.evaluation import Evaluation, Outcome
+from adapter.search.insight.evaluation import Evaluation, Outcome
 from benchmarks.generated import generate_spec
 
 SIZES = (1234, 12_000)

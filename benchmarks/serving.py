@@ -17,7 +17,7 @@ from pathlib import Path
 from adapter.config.document import read_document
 from adapter.model.capability import Capability
 from adapter.model.values import Json, JsonObject, Risk
-from adapter.openapi.binding import InvalidArguments, bind
+from adapter.openapi.request.bind import InvalidArguments, bind
 from benchmarks import load
 from benchmarks.generated import generate_spec
 from benchmarks.stage import SPEC, Server, Stage, open_stage, stop

@@ -4,21 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from adapter.catalog.acc import with_declaration
-from adapter.catalog.collisions import Claim, settle_names
-from adapter.catalog.descriptions import describe
-from adapter.catalog.domains import Domains
-from adapter.catalog.names import derive_name
-from adapter.catalog.overrides import SourcePolicy
-from adapter.catalog.phrases import Phrase, phrase_of
-from adapter.catalog.risk import classify
+from adapter.catalog.credential_arguments import credential_warnings
+from adapter.catalog.language.phrase import Phrase, phrase_of
+from adapter.catalog.naming.collisions import Claim, settle_names
+from adapter.catalog.naming.derive import derive_name
+from adapter.catalog.naming.descriptions import describe
+from adapter.catalog.naming.domains import Domains
+from adapter.catalog.overrides.acc import with_declaration
+from adapter.catalog.overrides.policy_file import SourcePolicy
+from adapter.catalog.risk.classify import classify
 from adapter.config.policy_file import PolicyFile
 from adapter.config.strict import Parsed
 from adapter.model.capability import Approval, Capability, Catalog, Held
 from adapter.model.diagnostic import Diagnostic
+from adapter.model.gc_pause import collector_paused
 from adapter.model.operation import Operation, Spec
-from adapter.openapi.collector import collector_paused
-from adapter.openapi.credential_names import credential_warnings
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import httpx2
 
-from adapter.cli.claims import Repeated, claims_from
-from adapter.cli.output import UsageError, say
+from adapter.cli.shared.claims import Repeated, claims_from
+from adapter.cli.shared.output import UsageError, say
 from adapter.config.environment import expand
 from adapter.config.settings import Settings
 from adapter.identity.dev import DevIssuer

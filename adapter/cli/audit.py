@@ -12,8 +12,8 @@ from typing import Annotated, Literal, get_args
 
 from cyclopts import App, Parameter, validators
 
-from adapter.cli.output import UsageError, note, plain, print_table, progress, say
-from adapter.cli.state import format_time, open_database, operator_row, parse_time
+from adapter.cli.shared.database import format_time, open_database, operator_row, parse_time
+from adapter.cli.shared.output import UsageError, note, plain, print_table, progress, say
 from adapter.config.environment import expand
 from adapter.config.fields import format_duration, parse_period
 from adapter.model.audit import AuditRow

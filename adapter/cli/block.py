@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 
-from adapter.cli.output import UsageError, note, print_json, print_table, say
-from adapter.cli.state import format_time, open_database, operator, operator_row
+from adapter.cli.shared.database import format_time, open_database, operator, operator_row
+from adapter.cli.shared.output import UsageError, note, print_json, print_table, say
 from adapter.model.diagnostic import CommandError, ProjectError, did_you_mean
 from adapter.model.route import BlockKind
 from adapter.project.files import yaml_files

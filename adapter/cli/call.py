@@ -11,9 +11,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from adapter.cli.call_arguments import arguments_from
-from adapter.cli.claims import Repeated, claims_from
-from adapter.cli.output import UsageError, note, open_project, print_json, route_named, say
+from adapter.cli.shared.call_arguments import arguments_from
+from adapter.cli.shared.claims import Repeated, claims_from
+from adapter.cli.shared.output import UsageError, note, open_project, print_json, route_named, say
 from adapter.config.environment import expand
 from adapter.identity.dev import DevIssuer
 from adapter.identity.verifier import InvalidToken, IssuerUnavailable, Verifier
@@ -24,8 +24,8 @@ from adapter.model.principal import Principal
 from adapter.model.result import Result
 from adapter.model.route import Restrictions, Route
 from adapter.model.values import JsonObject
-from adapter.openapi.files import MAX_FILE_SIZE
-from adapter.openapi.refs import Flaw
+from adapter.openapi.read.file import MAX_FILE_SIZE
+from adapter.openapi.read.refs import Flaw
 from adapter.policy.decide import decide
 from adapter.project.files import read_inside
 from adapter.project.load import Project
@@ -177,8 +177,8 @@ def _print_text(text: str) -> None:
 
 
 def _verify(project: Project, exchanges: list[Exchange]) -> bool:
-    from adapter.openapi import drift
-    from adapter.openapi.excerpt import excerpt
+    from adapter.openapi.verify import exchange
+    from adapter.openapi.verify.excerpt import excerpt
 
     if not exchanges:
         note("verify: no request was made, so there is nothing to check")
@@ -190,15 +190,15 @@ def _verify(project: Project, exchanges: list[Exchange]) -> bool:
         spec = excerpt(file, lambda name: read_inside(project.root, name, MAX_FILE_SIZE, folder), folder, operation)
     except (Flaw, KeyError, RecursionError):
         raise CommandError(f"{operation.key} cannot be checked, because part of its spec cannot be read") from None
-    checks = {"request": partial(drift.check_request, spec, sent.request)}
+    checks = {"request": partial(exchange.check_request, spec, sent.request)}
     if response:
-        checks["response"] = partial(drift.check_response, spec, sent.request, response, operation.response)
+        checks["response"] = partial(exchange.check_response, spec, sent.request, response, operation.response)
     verdicts = [_report(subject, check, str(operation.location)) for subject, check in checks.items()]
     return all(verdicts)
 
 
 def _report(subject: str, check: Callable[[], list[str]], location: str) -> bool:
-    from adapter.openapi.drift import Unchecked
+    from adapter.openapi.verify.exchange import Unchecked
 
     try:
         findings = check()

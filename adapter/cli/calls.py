@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
-from adapter.cli.output import note, print_json, print_table, say
-from adapter.cli.state import format_time, open_database, operator_row
+from adapter.cli.shared.database import format_time, open_database, operator_row
+from adapter.cli.shared.output import note, print_json, print_table, say
 from adapter.model.diagnostic import CommandError
 from adapter.model.values import JsonObject
 from adapter.store import journal

@@ -4,13 +4,13 @@ from collections import Counter
 from pathlib import Path
 
 from adapter.catalog.build import SourceInput, build_catalog
-from adapter.cli.output import note, print_diagnostics, print_json, print_table, progress
+from adapter.cli.shared.output import note, print_diagnostics, print_json, print_table, progress
 from adapter.model.capability import Capability, Catalog
 from adapter.model.diagnostic import Diagnostic, ProjectError
 from adapter.model.operation import Spec
 from adapter.model.values import RISKS, JsonObject
-from adapter.openapi.schema import input_schema
 from adapter.project.load import load_catalog, load_spec
+from adapter.schema.lookup import input_schema
 
 
 def catalog(spec: Path | None = None, /, *, json: bool = False) -> None:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from adapter.cli.output import open_project, print_diagnostics, say
+from adapter.cli.shared.output import open_project, print_diagnostics, say
 from adapter.config.settings import SETTINGS_FILE
 from adapter.model.diagnostic import CommandError, Location, ProjectError
 from adapter.model.route import Route
-from adapter.policy.audience import describe
 from adapter.policy.route_tests import run_tests, uncovered_grants
+from adapter.policy.rules.audience import describe
 from adapter.project.locks import compiled_locks, lock_problems
 from adapter.project.queries import query_files, read_queries
-from adapter.review.emit import visible
-from adapter.review.junit import Case, as_junit
-from adapter.review.lock import lock_file
+from adapter.review.lock.file import lock_file
+from adapter.review.lock.yaml_writer import visible
+from adapter.review.output.junit import Case, as_junit
 
 _VALID = "the files are valid"
 _FRESH = "the lock is fresh"

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from adapter.cli.claims import Repeated, claims_from
-from adapter.cli.output import UsageError, note, open_project, route_named, say
+from adapter.cli.shared.claims import Repeated, claims_from
+from adapter.cli.shared.output import UsageError, note, open_project, route_named, say
 from adapter.config.environment import expand
 from adapter.config.variables import VARIABLE
 from adapter.identity.dev import DevIssuer

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Literal
 
-from adapter.cli.output import note, print_diagnostics, progress, say
+from adapter.cli.shared.output import note, print_diagnostics, progress, say
 from adapter.model.diagnostic import Diagnostic
 from adapter.project.git import read_revision
 from adapter.project.load import load_project
 from adapter.project.locks import compiled_locks, lock_problems
-from adapter.review import formats
-from adapter.review.change import Change
-from adapter.review.diff import diff_locks
-from adapter.review.lock import Entry, Lock, reading, split_lock
+from adapter.review.diff.change import Change
+from adapter.review.diff.routes import diff_locks
+from adapter.review.lock.file import Entry, Lock, reading, split_lock
+from adapter.review.output import changes as formats
 
 
 def diff(

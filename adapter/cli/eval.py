@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from adapter.cli.output import UsageError, open_project, print_json, route_named, say
-from adapter.cli.searching import open_engine
+from adapter.cli.shared.output import UsageError, open_project, print_json, route_named, say
+from adapter.cli.shared.searching import open_engine
 from adapter.config.eval_file import SUFFIXES, EvalFile
 from adapter.config.strict import Parsed
 from adapter.model.diagnostic import CommandError, ProjectError
@@ -14,7 +14,7 @@ from adapter.model.values import JsonObject
 from adapter.project.load import Project
 from adapter.project.queries import query_files, read_queries
 from adapter.search.engine import SearchEngine
-from adapter.search.evaluation import Evaluation, Outcome
+from adapter.search.insight.evaluation import Evaluation, Outcome
 
 SHOWN_PAIRS = 10
 

@@ -6,17 +6,17 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from adapter.cli.claims import Repeated, claims_from
-from adapter.cli.output import UsageError, open_project, print_json, route_named, say
+from adapter.cli.shared.claims import Repeated, claims_from
+from adapter.cli.shared.output import UsageError, open_project, print_json, route_named, say
 from adapter.model.capability import Capability
 from adapter.model.decision import Attempt, Deny, Rule
 from adapter.model.diagnostic import CommandError, did_you_mean
 from adapter.model.principal import Principal
 from adapter.model.route import Restrictions, Route
 from adapter.model.values import JsonObject
-from adapter.policy import audience, conditions
 from adapter.policy.decide import decide, grant_rules
 from adapter.policy.route_tests import verdict
+from adapter.policy.rules import audience, conditions
 
 _GIVE_ARGUMENTS = "give --arguments to see the decision on a call"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from adapter.cli.output import UsageError, note, print_diagnostics, progress, say
+from adapter.cli.shared.output import UsageError, note, print_diagnostics, progress, say
 from adapter.config.settings import SETTINGS_FILE
 from adapter.config.variables import VARIABLE
 from adapter.project.scaffold.new_project import ROUTE, NewProject, create_project

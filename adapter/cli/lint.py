@@ -8,12 +8,12 @@ from pathlib import Path
 from adapter.catalog.lint.checklist import lint_tools
 from adapter.catalog.lint.findings import Finding
 from adapter.cli.catalog import diagnostic_json, open_catalog
-from adapter.cli.output import UsageError, note, open_project, print_diagnostics, print_json, say
+from adapter.cli.shared.output import UsageError, note, open_project, print_diagnostics, print_json, say
 from adapter.model.capability import Capability
 from adapter.model.diagnostic import Diagnostic, did_you_mean
 from adapter.model.operation import Spec
 from adapter.model.values import JsonObject
-from adapter.openapi.files import MAX_FILE_SIZE
+from adapter.openapi.read.file import MAX_FILE_SIZE
 from adapter.project.files import read_inside
 
 
@@ -72,7 +72,7 @@ def _tools_of_route(name: str, file: Path | None) -> tuple[list[Capability], lis
 
 
 def _conformance(specs: Iterable[Spec], file: Path | None) -> list[Diagnostic]:
-    from adapter.catalog.lint.conformance import check_conformance  # prance takes a second to import.
+    from adapter.openapi.verify.conformance import check_conformance
 
     root = (file.resolve() if file.is_symlink() else file).parent if file else Path.cwd()
 

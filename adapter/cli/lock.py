@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from adapter.cli.output import note, print_diagnostics, progress, say
+from adapter.cli.shared.output import note, print_diagnostics, progress, say
 from adapter.project.load import load_project
 from adapter.project.locks import write_locks
 

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from adapter.cli.output import UsageError, note, print_diagnostics
+from adapter.cli.shared.output import UsageError, note, print_diagnostics
 from adapter.model.diagnostic import CommandError, ProjectError
 
 COMMANDS = {

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from adapter.cli.output import note, open_project
+from adapter.cli.shared.output import note, open_project
 from adapter.model.diagnostic import CommandError
 from adapter.project.locks import compiled_locks, lock_problems
 from adapter.review.report.page import render_report

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from adapter.cli.output import UsageError, note, progress, say
+from adapter.cli.shared.output import UsageError, note, progress, say
 from adapter.config.settings import NAME
 from adapter.project.scaffold.new_route import create_route
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from cyclopts import Parameter, validators
 
-from adapter.cli.output import UsageError, open_project, print_diagnostics, route_named
+from adapter.cli.shared.output import UsageError, open_project, print_diagnostics, route_named
 from adapter.config.settings import Settings
 from adapter.config.variables import is_loopback
 from adapter.model.diagnostic import CommandError

@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from adapter.cli.output import UsageError, note, open_project, print_json, progress, route_named, say
-from adapter.cli.state import format_time, open_database, parse_time
+from adapter.cli.shared.database import format_time, open_database, parse_time
+from adapter.cli.shared.output import UsageError, note, open_project, print_json, progress, route_named, say
 from adapter.model.values import JsonObject
-from adapter.search.findings import context_cost, findings, never_used
-from adapter.search.usage import Usage
+from adapter.search.insight.findings import context_cost, findings, never_used
+from adapter.search.insight.usage import Usage
 from adapter.store.audit import read_rows
 
 

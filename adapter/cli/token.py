@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from adapter.cli.claims import Repeated, claims_from
-from adapter.cli.output import UsageError, say
+from adapter.cli.shared.claims import Repeated, claims_from
+from adapter.cli.shared.output import UsageError, say
 from adapter.config.environment import expand
 from adapter.config.fields import parse_period
 from adapter.config.settings import Settings

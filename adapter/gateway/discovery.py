@@ -11,8 +11,8 @@ from adapter.model.capability import Capability
 from adapter.model.result import Failure, Result, text_block
 from adapter.model.route import CALL_TOOLS, Surface
 from adapter.model.values import Json, JsonObject
-from adapter.openapi.schema import input_schema
 from adapter.policy.globs import glob_matches
+from adapter.schema.lookup import input_schema
 
 MAX_REPLY = 16 * 1024
 HIT_DESCRIPTION = 600

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field, replace
 
 from adapter.gateway.guards import Guards
-from adapter.gateway.journalled import JournalledCalls
+from adapter.gateway.journal.calls import JournalledCalls
 from adapter.gateway.masking import masked, withheld
 from adapter.gateway.recording import Event, Recorder
 from adapter.gateway.sender import Sender

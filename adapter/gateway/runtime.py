@@ -8,13 +8,13 @@ from pathlib import Path
 
 from adapter.config.environment import Deployment, expand
 from adapter.config.settings import Settings
+from adapter.gateway.approvals.webhook import Notifier
 from adapter.gateway.guards import Guards
-from adapter.gateway.journalled import JournalledCalls
+from adapter.gateway.journal.calls import JournalledCalls
 from adapter.gateway.pipeline import Gateway
 from adapter.gateway.recording import Recorder
 from adapter.gateway.sender import OnResponse, Sender
 from adapter.gateway.state import State, open_state
-from adapter.gateway.webhook import Notifier
 from adapter.model.diagnostic import Diagnostic, ProjectError
 from adapter.model.route import LockDigests, Route
 from adapter.project.load import Project

@@ -11,7 +11,7 @@ from adapter.gateway import telemetry
 from adapter.model.decision import Allow, Call
 from adapter.model.exchange import NoAnswer, NotSent, Response
 from adapter.model.result import Failure, Result
-from adapter.openapi.results import to_result
+from adapter.openapi.response.to_result import to_result
 from adapter.upstream.client import Upstreams
 
 OnResponse = Callable[[Call, Response], None]

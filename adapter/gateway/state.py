@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adapter.config.fields import parse_period
 from adapter.config.settings import Settings
-from adapter.gateway.webhook import Outbox
+from adapter.gateway.approvals.webhook import Outbox
 from adapter.store.audit import AuditLog
 from adapter.store.blocks import Blocks
 from adapter.store.database import Database

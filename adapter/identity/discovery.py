@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from adapter.config.variables import is_loopback
 from adapter.identity.errors import IssuerUnavailable
-from adapter.identity.flights import Flights
 from adapter.identity.oauth import EndpointError, OAuthClient
 from adapter.model.values import Json, JsonObject
+from adapter.net.flights import Flights
 
 MAX_AGE = 3600.0
 RETRY_AFTER = 1.0

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from math import inf
 
 from adapter.identity.errors import InvalidToken, IssuerUnavailable
-from adapter.identity.flights import Flights
 from adapter.identity.signed import Keys, SignedToken, read_keys
 from adapter.model.values import JsonObject
+from adapter.net.flights import Flights
 
 REFRESH_AGE = 240.0
 """From this age keys are fetched in the background, so that on a busy server no call waits for them."""

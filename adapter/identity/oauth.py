@@ -10,8 +10,8 @@ import aiohttp
 import orjson
 from aiohttp.http import HttpProcessingError
 
-from adapter.identity.http import describe_failure, open_session, read_body
 from adapter.model.values import JsonObject
+from adapter.net.session import describe_failure, open_session, read_body
 
 TIMEOUT = 5.0
 MAX_ANSWER_SIZE = 1 << 20

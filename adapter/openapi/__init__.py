@@ -1,1 +1,1 @@
-"""Documents to operations, arguments to requests, and responses to results."""
+"""All that is particular to OpenAPI and HTTP APIs."""

@@ -6,9 +6,10 @@ from decimal import Decimal
 from functools import partial
 from urllib.parse import quote
 
+from adapter.model import jsontext
 from adapter.model.operation import Parameter
 from adapter.model.values import Json
-from adapter.openapi import jsontext, media
+from adapter.openapi import media
 
 HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}

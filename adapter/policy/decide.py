@@ -9,8 +9,8 @@ from adapter.model.principal import Principal
 from adapter.model.result import ErrorCode, Failure
 from adapter.model.route import CALL_TOOLS, Restrictions, Route, Surface
 from adapter.model.values import Json
-from adapter.openapi.binding import InvalidArguments, UnfitPin, bind
-from adapter.policy import audience, conditions
+from adapter.openapi.request.bind import InvalidArguments, UnfitPin, bind
+from adapter.policy.rules import audience, conditions
 from adapter.policy.surface import caller_block, caller_of, oauth_scopes, surface_of, tool_block
 
 

@@ -3,7 +3,7 @@
 from adapter.model.capability import Capability
 from adapter.model.route import CALL_TOOLS, Route, Surface
 from adapter.model.values import JsonObject, Risk
-from adapter.openapi.schema import input_schema
+from adapter.schema.lookup import input_schema
 
 RULES = (
     "Search first: find tools with search_tools, then run each with the tool named in its call_with. "

@@ -7,8 +7,8 @@ from adapter.model.decision import Allow, Attempt, Decision, Deny, NeedsApproval
 from adapter.model.diagnostic import Diagnostic, Location
 from adapter.model.principal import Principal
 from adapter.model.route import Expectation, Grant, Restrictions, Route, RouteTest
-from adapter.policy.audience import holds
 from adapter.policy.decide import decide
+from adapter.policy.rules.audience import holds
 from adapter.policy.surface import surface_of
 
 _VERDICTS: dict[type, Expectation] = {Allow: "allow", NeedsApproval: "approval", Deny: "deny"}

@@ -10,7 +10,7 @@ from adapter.model.capability import Capability
 from adapter.model.principal import Caller, Principal
 from adapter.model.route import BlockKind, Restrictions, Route, Surface
 from adapter.model.values import JsonObject, digest
-from adapter.policy.audience import holds
+from adapter.policy.rules.audience import holds
 
 SURFACES_PER_ROUTE = 256
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from adapter.config.settings import NAME
 from adapter.model.diagnostic import CommandError
 from adapter.project.stored import MAX_LOCK_SIZE
-from adapter.review.lock import as_written
+from adapter.review.lock.file import as_written
 
 _LISTED_LOCK = re.compile(rf"100\d+ blob (\w+) +(\d+)\troutes/({NAME})\.lock")
 

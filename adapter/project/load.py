@@ -13,13 +13,13 @@ from adapter.model.capability import Catalog
 from adapter.model.diagnostic import Diagnostic, Location, ProjectError, has_errors, some
 from adapter.model.operation import Spec
 from adapter.model.route import Route
-from adapter.policy.routes import compile_route
+from adapter.policy.compile_route import compile_route
 from adapter.project.causes import errors_with_causes, own_mistakes
 from adapter.project.files import read_file, yaml_files
 from adapter.project.sources import Progress, Sources, load_spec, read_sources
 from adapter.project.stored import held_and_foreign
-from adapter.review.lock import RELOCK, Lock, lock_file
-from adapter.review.upgrade import catalog_as_locked, held_back
+from adapter.review.lock.file import RELOCK, Lock, lock_file
+from adapter.review.lock.restore import catalog_as_locked, held_back
 
 __all__ = ["Project", "load_catalog", "load_project", "load_settings", "load_spec"]
 

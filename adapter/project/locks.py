@@ -7,10 +7,10 @@ from adapter.model.route import LockDigests
 from adapter.project.files import write_atomically
 from adapter.project.load import Project
 from adapter.project.stored import locked_routes, stored_lock
-from adapter.review.digests import digests_of
-from adapter.review.freshness import staleness
-from adapter.review.lock import Lock, lock_file, stated
-from adapter.review.lock_writer import compile_locks
+from adapter.review.lock.digests import digests_of
+from adapter.review.lock.file import Lock, lock_file, stated
+from adapter.review.lock.freshness import staleness
+from adapter.review.lock.write import compile_locks
 
 
 def compiled_locks(project: Project) -> dict[str, Lock]:

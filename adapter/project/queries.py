@@ -10,7 +10,7 @@ from adapter.model.route import Route, Surface
 from adapter.policy.surface import surface_for
 from adapter.project.files import names_in, read_file
 from adapter.project.load import Project
-from adapter.search.evaluation import unreachable_tools
+from adapter.search.insight.evaluation import unreachable_tools
 
 
 @dataclass(frozen=True, slots=True)

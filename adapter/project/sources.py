@@ -13,8 +13,8 @@ from adapter.config.strict import MAX_FILE_SIZE, Parsed, parse
 from adapter.model.diagnostic import Diagnostic, Location, ProjectError, did_you_mean
 from adapter.model.operation import Spec
 from adapter.model.values import Json, JsonObject
-from adapter.openapi.files import MAX_FILE_SIZE as MAX_SPEC_SIZE
-from adapter.openapi.reader import read_spec
+from adapter.openapi.read.file import MAX_FILE_SIZE as MAX_SPEC_SIZE
+from adapter.openapi.read.spec import read_spec
 from adapter.project.files import names_in, read_file, read_inside, unreadable, yaml_files
 
 Progress: TypeAlias = Callable[[str], None] | None

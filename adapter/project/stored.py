@@ -6,8 +6,8 @@ from pathlib import Path
 
 from adapter.model.diagnostic import ProjectError
 from adapter.project.files import names_in, read_file
-from adapter.review.held import HeldNames
-from adapter.review.lock import RULES, DamagedLock, Entry, Lock, as_written, lock_file, split_lock, stated
+from adapter.review.lock.file import RULES, DamagedLock, Entry, Lock, as_written, lock_file, split_lock, stated
+from adapter.review.lock.kept_names import HeldNames
 
 MAX_LOCK_SIZE = 256 * 1024 * 1024
 

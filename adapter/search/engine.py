@@ -12,8 +12,8 @@ from adapter.model.route import Surface
 from adapter.search.documents import Document, document_of
 from adapter.search.query import read_query
 from adapter.search.ranking import Hit, Ranker
+from adapter.search.semantic.vectors import Blend, Model, Vectors
 from adapter.search.synonyms import Glossary
-from adapter.search.vectors import Blend, Model, Vectors
 
 __all__ = ["Found", "Hit", "SearchEngine"]
 
@@ -74,20 +74,20 @@ def _vectors_for(
     semantic = settings.semantic
     if semantic == "off":
         return None
-    from adapter.search.static import StaticVectors
+    from adapter.search.semantic.static import StaticVectors
 
     built_in = StaticVectors(documents, glossary)
     if isinstance(semantic, str):
         return built_in
-    from adapter.search.configured import ConfiguredVectors
+    from adapter.search.semantic.configured import ConfiguredVectors
 
     model: Model
     if semantic.url:
-        from adapter.search.endpoint import EndpointModel
+        from adapter.search.semantic.endpoint import EndpointModel
 
         model = EndpointModel(semantic.url, semantic.model, semantic.api_key)
     else:
-        from adapter.search.onnx_model import OnnxModel
+        from adapter.search.semantic.onnx_model import OnnxModel
 
         model = OnnxModel(semantic.model, root)
     return Blend(ConfiguredVectors(model, documents, glossary, cache_dir, parse_period(semantic.timeout)), built_in)

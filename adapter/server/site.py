@@ -11,18 +11,18 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from adapter.gateway import telemetry
-from adapter.gateway.approvals import Approvals
+from adapter.gateway.approvals.desk import Approvals
 from adapter.gateway.runtime import Release, connect
 from adapter.gateway.state import State
 from adapter.gateway.tools import open_tools
 from adapter.identity.dev import DevIssuer
 from adapter.identity.verifier import Verifier
 from adapter.model.values import JsonObject
-from adapter.server.approvals.app import approvals_app
 from adapter.server.endpoint import Endpoint
 from adapter.server.http import Refusal, send_bytes, send_json
 from adapter.server.origin import OriginGuard
 from adapter.server.resource import METADATA_PATH, ProtectedResource
+from adapter.server.web.app import approvals_app
 
 Handler = Callable[[Scope, Mapping[str, str], Receive, Send], Awaitable[None]]
 

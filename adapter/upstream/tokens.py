@@ -11,10 +11,10 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from adapter.config.credentials import ClientCredentials, TokenExchange
-from adapter.identity.flights import Flights
 from adapter.identity.oauth import EndpointError, OAuthClient
 from adapter.model.decision import Call
 from adapter.model.values import JsonObject
+from adapter.net.flights import Flights
 from adapter.upstream.proof import NoCredential, Proof
 
 CACHE_SIZE = 10_000

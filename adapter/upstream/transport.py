@@ -7,8 +7,8 @@ from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError
 from yarl import URL
 
-from adapter.identity.http import describe_failure, open_session, read_body
 from adapter.model.exchange import NoAnswer, NotSent, Request, Response
+from adapter.net.session import describe_failure, open_session, read_body
 
 IDLE_FOR_REPEATABLE = 15.0
 IDLE_FOR_WRITES = 1.0

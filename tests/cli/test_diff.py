@@ -4,7 +4,7 @@ import shutil
 import pytest
 from markdown_it import MarkdownIt
 
-from adapter.review.formats import MAX_COMMENT
+from adapter.review.output.changes import MAX_COMMENT
 from benchmarks.generated import generate_spec
 from tests.review.repository import changes, commit, git, lock_and_commit
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from adapter.cli.main import COMMANDS
-from adapter.cli.output import plain
+from adapter.cli.shared.output import plain
 
 
 @pytest.mark.parametrize("command", [name for group in COMMANDS.values() for name in group])

@@ -15,7 +15,7 @@ from adapter.policy.decide import decide
 from adapter.project import sources
 from adapter.project.load import load_project
 from adapter.project.locks import compiled_locks
-from adapter.review.lock import RULES
+from adapter.review.lock.file import RULES
 from tests.review.repository import changes, commit
 from tests.support.project import REPOSITORY, Project
 
@@ -83,8 +83,8 @@ def test_deriving_anything_else_needs_a_new_revision_of_the_rules(library):
     text = compiled_locks(load_project(library.root, rename=True))["desk"].text
     digest = hashlib.sha256(text.encode()).hexdigest()[:16]
     assert digest == LOCKED_UNDER.get(RULES), (
-        "the same project now gets another lock. If that is meant, raise RULES in adapter/review/lock.py, run this "
-        f"again and add the digest that it then gives ({digest} now) to LOCKED_UNDER. Run `adapter lock` in the "
+        "the same project now gets another lock. If that is meant, raise RULES in adapter/review/lock/file.py, run "
+        f"this again and add the digest that it then gives ({digest} now) to LOCKED_UNDER. Run `adapter lock` in the "
         "repository's root, and leave tests/data/locked as it is."
     )
 

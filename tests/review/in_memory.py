@@ -10,11 +10,11 @@ from adapter.config.settings import Settings
 from adapter.config.strict import parse
 from adapter.model.diagnostic import ProjectError, has_errors
 from adapter.model.route import Route
-from adapter.openapi.reader import read_spec
-from adapter.policy.routes import compile_route
-from adapter.review.diff import diff_locks
-from adapter.review.lock import Lock, split_lock
-from adapter.review.lock_writer import compile_locks
+from adapter.openapi.read.spec import read_spec
+from adapter.policy.compile_route import compile_route
+from adapter.review.diff.routes import diff_locks
+from adapter.review.lock.file import Lock, split_lock
+from adapter.review.lock.write import compile_locks
 
 SETTINGS = Settings.model_validate(
     {

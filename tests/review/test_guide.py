@@ -4,7 +4,7 @@ import re
 import shlex
 import shutil
 
-from adapter.review.change import KINDS, TWINS
+from adapter.review.diff.change import KINDS, TWINS
 from tests.review.repository import git, lock_and_commit
 from tests.support.project import REPOSITORY, Project
 

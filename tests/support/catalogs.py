@@ -5,7 +5,7 @@ import json
 from adapter.catalog.build import SourceInput, build_catalog
 from adapter.config.policy_file import PolicyFile
 from adapter.config.strict import parse
-from adapter.openapi.reader import read_spec
+from adapter.openapi.read.spec import read_spec
 
 
 def document_of(operations):

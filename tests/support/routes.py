@@ -7,8 +7,8 @@ from adapter.config.policy_file import PolicyFile
 from adapter.config.route_file import RouteFile
 from adapter.config.strict import parse
 from adapter.model.principal import Principal
-from adapter.openapi.reader import read_spec
-from adapter.policy.routes import compile_route
+from adapter.openapi.read.spec import read_spec
+from adapter.policy.compile_route import compile_route
 from tests.support.project import SHOP
 
 

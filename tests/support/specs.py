@@ -6,7 +6,7 @@ from adapter.catalog.build import SourceInput, build_catalog
 from adapter.config.policy_file import PolicyFile
 from adapter.config.strict import parse
 from adapter.model.diagnostic import has_errors
-from adapter.openapi.reader import read_spec
+from adapter.openapi.read.spec import read_spec
 
 TEXT = {"type": "string"}
 WHOLE = {"type": "integer"}

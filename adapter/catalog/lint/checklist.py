@@ -3,15 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator
 
+from adapter.catalog.language.words import split
 from adapter.catalog.lint import naming, signs, wording
 from adapter.catalog.lint.findings import SHOWN_NAMES, Finding
-from adapter.catalog.words import split
 from adapter.model.capability import Capability
 from adapter.model.diagnostic import some
 from adapter.model.operation import Shape
 from adapter.model.values import JsonObject, json_size
-from adapter.openapi.patterns import unenforced_patterns
-from adapter.openapi.schema import input_schema
+from adapter.schema.lookup import input_schema
+from adapter.schema.patterns import unenforced_patterns
 
 MAX_FIELD_DEPTH = 3
 

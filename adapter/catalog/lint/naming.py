@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from adapter.catalog import paths, vocabulary
+from adapter.catalog.language import english, from_path
+from adapter.catalog.language.words import singulars, split
 from adapter.catalog.lint import signs
 from adapter.catalog.lint.findings import SHOWN_NAMES, Finding
-from adapter.catalog.words import singulars, split
 from adapter.model.capability import Capability
 from adapter.model.diagnostic import some
 
 
 def vague_name(tool: Capability) -> Iterator[Finding]:
     words = tool.name.split("_")
-    no_object = all(word in signs.VAGUE_WORDS or word in vocabulary.PLAIN_VERBS for word in words)
+    no_object = all(word in signs.VAGUE_WORDS or word in english.PLAIN_VERBS for word in words)
     no_action = len(words) == 1 or (len(words) == 2 and words[1] in signs.VAGUE_WORDS)
     if no_object or no_action:
         advice = "name it by its domain, its object and what it does"
@@ -35,7 +35,7 @@ def similar_names(tools: Sequence[Capability]) -> Iterator[Finding]:
 def _suggested(tool: Capability) -> str:
     """The name with what the summary and the path add to it."""
     operation, known = tool.operation, set(tool.name.split("_"))
-    in_path = [word for segment in paths.segments_of(operation.path) for word in segment]
-    skipped = known | signs.VAGUE_WORDS | signs.NOISE | vocabulary.FILLERS | vocabulary.LINKS | signs.ALIKE.keys()
+    in_path = [word for segment in from_path.segments_of(operation.path) for word in segment]
+    skipped = known | signs.VAGUE_WORDS | signs.NOISE | english.FILLERS | english.LINKS | signs.ALIKE.keys()
     more = [word for word in dict.fromkeys(singulars((*split(operation.summary), *in_path))) if word not in skipped]
     return "_".join([tool.name[:40].rstrip("_"), *(more[:2] or [operation.method.lower()])])[:64]

@@ -2,7 +2,7 @@
 
 import re
 
-from adapter.catalog.vocabulary import words
+from adapter.catalog.language.english import words
 
 MAX_SCHEMA_BYTES = 8 * 1024
 MAX_ARGUMENTS = 30

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 
+from adapter.catalog.language.words import split
 from adapter.catalog.lint import signs
 from adapter.catalog.lint.findings import SHOWN_NAMES, Finding
-from adapter.catalog.words import split
 from adapter.model.capability import Capability
 from adapter.model.diagnostic import some
 from adapter.model.values import Json, JsonObject

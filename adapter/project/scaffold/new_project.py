@@ -14,7 +14,7 @@ from adapter.project.scaffold.publish import absent, create, creating
 from adapter.project.scaffold.render import render
 from adapter.project.scaffold.sources import NewSource, colliding, describe_source
 from adapter.project.scaffold.specs import place, read_specs, source_names
-from adapter.review.lock import lock_file
+from adapter.review.lock.file import lock_file
 
 ROUTE = "assistant"
 

@@ -9,7 +9,7 @@ from adapter.project.load import Project, load_project
 from adapter.project.locks import compiled_locks
 from adapter.project.scaffold.publish import create, creating
 from adapter.project.scaffold.render import render
-from adapter.review.lock import lock_file
+from adapter.review.lock.file import lock_file
 
 
 def create_route(root: Path, name: str, progress: Callable[[str], None]) -> list[str]:

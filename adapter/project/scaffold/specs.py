@@ -13,8 +13,8 @@ from urllib.parse import unquote
 
 from adapter.model.diagnostic import CommandError, Diagnostic, Location, ProjectError
 from adapter.model.operation import Spec
-from adapter.openapi.files import MAX_FILE_SIZE
-from adapter.openapi.reader import read_spec
+from adapter.openapi.read.file import MAX_FILE_SIZE
+from adapter.openapi.read.spec import read_spec
 from adapter.project.files import read_inside
 
 FOLDER = "specs"

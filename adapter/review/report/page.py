@@ -13,7 +13,7 @@ from adapter.config.settings import Settings
 from adapter.model.capability import Catalog
 from adapter.model.route import Route
 from adapter.model.values import RISKS
-from adapter.policy.audience import describe
+from adapter.policy.rules.audience import describe
 from adapter.review.report.exposure import approvers_of, context_cost, exposed_tools, matrix
 
 BYTES_PER_TOKEN = 4

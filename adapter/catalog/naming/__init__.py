@@ -1,0 +1,1 @@
+"""Names, domains and descriptions."""

@@ -1,0 +1,1 @@
+"""Classes an operation as read, write or dangerous."""

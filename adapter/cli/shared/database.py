@@ -1,0 +1,57 @@
+"""What the commands that use the project's database share."""
+
+import contextlib
+import getpass
+import os
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from adapter.cli.shared.output import UsageError, note
+from adapter.config.environment import expand
+from adapter.config.fields import parse_duration
+from adapter.model.audit import AuditRow
+from adapter.model.values import JsonObject
+from adapter.project.load import load_settings
+from adapter.store.database import Database
+
+
+@contextlib.contextmanager
+def open_database() -> Iterator[Database]:
+    """Needs only adapter.yaml and the database's variable, so it works while the rest of the project is broken."""
+    root = Path.cwd()
+    settings = expand(load_settings(root), os.environ, only=["database"]).settings
+    with contextlib.closing(Database.open(settings.database, root)) as database:
+        if database.is_new:
+            # Most likely the server's variable is not set in this shell, and a block would reach nobody.
+            note(f"adapter: warning: the database {database.name} was empty; is it the one that your server uses?")
+        yield database
+
+
+def operator() -> str:
+    """Who runs the command, as far as the machine knows."""
+    try:
+        return os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return f"uid {os.getuid()}"
+
+
+def operator_row(action: str, arguments: JsonObject, route: str = "", call_id: str | None = None) -> AuditRow:
+    return AuditRow(time.time(), "operator", route, operator(), "cli", action, "ok", arguments, call_id=call_id)
+
+
+def parse_time(flag: str, text: str) -> float:
+    """An age such as 7d, or an ISO 8601 date or time, which is in UTC unless it says otherwise."""
+    with contextlib.suppress(ValueError):
+        return time.time() - parse_duration(text)
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except ValueError:
+        forms = "an age such as 2h or 7d, a date such as 2026-03-01, or a time such as 2026-03-01T09:30+01:00"
+        raise UsageError(f'{flag} takes {forms}, not "{text}"') from None
+
+
+def format_time(seconds: float, precision: str = "milliseconds") -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec=precision).replace("+00:00", "Z")

@@ -1,0 +1,1 @@
+"""What approvers see, decide and are told of."""

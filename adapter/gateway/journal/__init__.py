@@ -1,0 +1,1 @@
+"""Calls that are recorded before they are sent."""

@@ -1,0 +1,1 @@
+"""The one way out: every outbound request is made through this package."""

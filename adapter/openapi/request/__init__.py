@@ -1,0 +1,1 @@
+"""Checked values to an HTTP request."""

@@ -1,0 +1,181 @@
+"""Valid values to the request that carries them."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from adapter.model import jsontext
+from adapter.model.capability import Capability
+from adapter.model.exchange import Request
+from adapter.model.operation import Body, Parameter
+from adapter.model.values import Json, JsonObject
+from adapter.openapi import media, styles
+from adapter.openapi.paths import parse_path, segment_fits
+from adapter.openapi.request.body import encode_body, form_text
+from adapter.openapi.request.pin_protection import Guards
+from adapter.openapi.styles import Unsendable
+from adapter.schema.normalise import Fields, Where
+
+MAX_TARGET = 64 * 1024
+
+_VARIABLE = re.compile(r"\{([^{}]+)\}")
+_SLASH = re.compile(r"[/\\]")
+_SUFFIX = re.compile(r"[.;]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+
+
+class Refused(Exception):
+    def __init__(self, problems: list[tuple[Where, str]]) -> None:
+        self.problems = problems
+
+
+class RequestBuilder:
+    """All that can be worked out once for a capability."""
+
+    def __init__(self, capability: Capability, guards: Guards) -> None:
+        operation = self._operation = capability.operation
+        self._guards, self._allow_slash = guards, capability.allow_slash
+        self._whole = Fields([operation.schema], operation.schema.get("$defs", {}), {})
+        self._pieces = _VARIABLE.split(operation.template)
+        self._in_path = [each for each in operation.parameters if each.place == "path"]
+        self._others = [each for each in operation.parameters if each.place != "path"]
+        self.parameters = frozenset(each.argument for each in operation.parameters)
+        self._pinned = {pin.argument for pin in capability.pins}
+        self._needed = {*operation.schema.get("required", ()), *self._pinned}
+        self._rivals = [
+            (argument, parse_path(path).segments()) for argument, paths in operation.literals.items() for path in paths
+        ]
+        own = parse_path(operation.path).segments()
+        for argument in (each.argument for each in self._in_path if each.argument in self._allow_slash):
+            # Many servers decode %2F before they route, so such a value can reach a longer path.
+            longer = (other for path in operation.peers if len(other := parse_path(path).segments()) > len(own))
+            self._rivals += [(argument, other) for other in longer if _literal_count(other) > _literal_count(own)]
+
+    def build(self, values: JsonObject) -> Request:
+        """Raises Refused, with every value that its place cannot carry."""
+        problems: list[tuple[Where, str]] = []
+        target = self._path(values, problems)
+        query, headers = self._parameters(values, problems)
+        content = None
+        if (body := self._operation.body) and (sent := self._body(body, values, problems)):
+            headers.append(("Content-Type", sent[0]))
+            content = sent[1]
+        target = f"{target}?{'&'.join(query)}" if query else target
+        if len(target) > MAX_TARGET:
+            longest = max(self.parameters & values.keys(), key=lambda name: len(styles.spell(values[name])), default="")
+            problems.append(((longest,), f"makes the URL longer than {MAX_TARGET >> 10} KB"))
+        if problems:
+            raise Refused(problems)
+        return Request(self._operation.method, target, tuple(headers), content)
+
+    def _path(self, values: JsonObject, problems: list[tuple[Where, str]]) -> str:
+        texts = {}
+        for parameter in self._in_path:
+            value = values.get(parameter.argument)
+            try:
+                texts[parameter.argument] = self._path_text(parameter, value)
+                if parameter.style == "matrix" and type(value) is dict:
+                    self._check_names(parameter, value, values)
+            except Unsendable as problem:
+                problems.append(((parameter.argument,), str(problem)))
+        if problems:
+            return ""
+        pieces = self._pieces.copy()
+        pieces[1::2] = [texts[argument] for argument in pieces[1::2]]
+        path = "".join(pieces)
+        if self._rivals:
+            segments = [each.strip() for each in _SLASH.split(unquote(path).casefold()) if each]
+            # Rails, Django REST framework and older Spring take `export.json` for `export`.
+            readings = segments, [*segments[:-1], _SUFFIX.split(segments[-1], 1)[0]]
+            for argument, rival in self._rivals:
+                if len(rival) == len(segments) and any(all(map(segment_fits, rival, each)) for each in readings):
+                    problems.append(((argument,), "would make the path that of another operation"))
+        return path
+
+    def _path_text(self, parameter: Parameter, value: Json) -> str:
+        text = styles.path_text(parameter, value)
+        if text.isalnum():
+            return text
+        decoded = unquote(text)
+        if value in (None, "", [], {}) or not decoded.strip():
+            raise Unsendable("is part of the path, so it cannot be empty")
+        if _CONTROL.search(decoded.replace("\t", "") if parameter.style == "tabDelimited" else decoded):
+            raise Unsendable("is part of the path, so it cannot hold a control character")
+        segments = _SLASH.split(decoded)
+        if len(segments) > 1 and parameter.argument not in self._allow_slash:
+            raise Unsendable("is part of the path, so it cannot hold a slash or a backslash")
+        # Tomcat reads "..;x" as "..", and Windows ignores the space of ".. ".
+        if not any(segments) or any(segment.partition(";")[0].strip() in (".", "..") for segment in segments):
+            raise Unsendable('is part of the path, so it cannot be, or have a segment that is, "." or ".."')
+        return text
+
+    def _parameters(
+        self, values: JsonObject, problems: list[tuple[Where, str]]
+    ) -> tuple[list[str], list[tuple[str, str]]]:
+        operation = self._operation
+        query = [operation.query] if operation.query else []
+        headers = [("Accept", operation.accept)] if operation.accept else []
+        cookies: list[str] = []
+        for parameter in self._others:
+            if (value := values.get(parameter.argument)) is None:
+                continue
+            try:
+                self._check_items(parameter, value)
+                if parameter.place == "header":
+                    headers.append((parameter.name, styles.header_text(parameter, value)))
+                else:
+                    (query if parameter.place == "query" else cookies).extend(self._pairs(parameter, value, values))
+            except Unsendable as problem:
+                problems.append(((parameter.argument,), str(problem)))
+        if cookies:
+            headers.append(("Cookie", "; ".join(cookies)))
+        return query, headers
+
+    def _check_items(self, parameter: Parameter, value: Json) -> None:
+        """Most servers decode a list before they split it, and would see items that an approval condition did not."""
+        if type(value) is list and parameter.argument in self._guards.conditioned and not parameter.media_type:
+            is_joined = parameter.place == "header" or not parameter.explode
+            if is_joined and any("," in styles.spell(item) for item in value):
+                raise Unsendable("is sent as a list separated by commas, so no item can hold one")
+
+    def _pairs(self, parameter: Parameter, value: Json, values: JsonObject) -> list[str]:
+        if parameter.style == "querystring":
+            return [text] if (text := self._whole_query(parameter, value, values)) else []
+        pairs = (styles.query_pairs if parameter.place == "query" else styles.cookie_pairs)(parameter, value)
+        # An object is only its members, and springdoc marks one required though they are all optional.
+        if not pairs and parameter.argument in (self._pinned if value == {} else self._needed):
+            raise Unsendable("is required, so it cannot be empty")
+        if type(value) is dict:
+            self._check_names(parameter, (name for name, _ in pairs), values)
+        return [f"{styles.encode_name(name, parameter.place)}={text}" for name, text in pairs]
+
+    def _check_names(self, parameter: Parameter, names: Iterable[str], values: JsonObject) -> None:
+        check = self._guards.spread_check(values)
+        for name in names:
+            check(parameter.argument, name)
+
+    def _whole_query(self, parameter: Parameter, value: Json, values: JsonObject) -> str:
+        kind = media.kind_of(parameter.media_type or media.FORM)
+        if kind == "form" and type(value) is dict:
+            check = self._guards.spread_check(values)
+            return form_text(value, Body(media.FORM, False, False, ()), lambda _, name: check(parameter.argument, name))
+        return styles.encode(jsontext.dumps(value, sort_keys=True).decode() if kind == "json" else styles.spell(value))
+
+    def _body(self, body: Body, values: JsonObject, problems: list[tuple[Where, str]]) -> tuple[str, bytes] | None:
+        where: Where = () if body.flattened else body.arguments[:1]
+        if body.flattened:
+            value = {name: item for name, item in values.items() if name not in self.parameters}
+        else:
+            value = values.get(body.arguments[0], {})
+        if not body.required and (not value if body.flattened else body.arguments[0] not in values):
+            return None
+        given = values | value if type(value) is dict else values
+        try:
+            return encode_body(body, value, self._whole.at(where), self._guards.spread_check(given))
+        except Unsendable as problem:
+            problems.append(((*where, problem.field) if problem.field else where, str(problem)))
+            return None
+
+
+def _literal_count(segments: list[str]) -> int:
+    return sum("{}" not in segment for segment in segments)

@@ -1,0 +1,61 @@
+"""A response's bytes to JSON or text."""
+
+import re
+
+from adapter.model import jsontext
+from adapter.model.exchange import Response
+from adapter.model.values import Json
+from adapter.openapi import media
+
+NOT_JSON = object()
+MAX_DEPTH = 100
+
+_OPENS_LIKE_JSON = re.compile(rb"(\xef\xbb\xbf)?\s*[{\[]")
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
+_BRACKETS = bytes.maketrans(b"{}", b"[]")
+_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+
+
+def text_of(response: Response) -> str:
+    text = response.body.decode(media.charset_of(response.headers.get("content-type", "")), "replace")
+    return jsontext.SURROGATE.sub("\ufffd", text).removeprefix("\ufeff")
+
+
+def is_text(response: Response) -> bool:
+    """Servers label text as bytes and bytes as anything, so an unfamiliar type is judged by its content."""
+    kind = media.kind_of(response.headers.get("content-type", ""))
+    return kind not in ("binary", "any", "multipart") or not (
+        media.sniff(response.body) or _NOT_TEXT.search(text_of(response))
+    )
+
+
+def json_of(response: Response) -> Json:
+    """The value, also when the server labelled it as something else; or NOT_JSON."""
+    content_type = response.headers.get("content-type", "")
+    kind, content = media.kind_of(content_type), response.body
+    if media.charset_of(content_type) != "utf-8":
+        content = text_of(response).encode()
+    if kind == "lines":
+        content = b"[%s]" % b",".join(line for line in content.replace(b"\x1e", b"").splitlines() if line.strip())
+    elif kind != "json" and not _OPENS_LIKE_JSON.match(content):
+        return NOT_JSON
+    try:
+        try:
+            value = jsontext.loads(content)
+        except UnicodeDecodeError:
+            value = jsontext.loads(content := text_of(response).encode())
+    except (ValueError, RecursionError):
+        return NOT_JSON
+    return NOT_JSON if _is_too_deep(content) else value
+
+
+def _is_too_deep(content: bytes) -> bool:
+    """Clients refuse a whole message that is nested too deeply. Bytes are counted, as walking the value is slower."""
+    if len(content) <= 2 * MAX_DEPTH or content.count(b"{") + content.count(b"[") <= MAX_DEPTH:
+        return False
+    structure = content.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_BRACKETS, _ALL_BUT_STRUCTURE)
+    brackets = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
+    depth = 0
+    while brackets and depth < MAX_DEPTH:
+        brackets, depth = brackets.replace(b"[]", b""), depth + 1
+    return bool(brackets)

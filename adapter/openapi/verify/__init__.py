@@ -1,0 +1,1 @@
+"""Checks a spec against the standard, and a real exchange against the spec."""

@@ -1,0 +1,1 @@
+"""A payload to what the caller may see, and then to the part that fits."""

@@ -1,0 +1,1 @@
+"""How exposure differs between two locks."""

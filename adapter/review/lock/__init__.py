@@ -1,0 +1,1 @@
+"""The lock: a route's whole effective policy, as a file."""

@@ -1,0 +1,161 @@
+"""A lock in separate entries, so that only those that differ are ever parsed.
+
+Locks stay bytes and share their entries: a hundred routes over one large spec would otherwise hold a gigabyte of text.
+"""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from adapter.config.document import read_document
+from adapter.model.diagnostic import Diagnostic, Location, ProjectError
+from adapter.model.values import Json, JsonObject
+from adapter.review.lock.yaml_writer import emit
+
+VERSION = 1
+"""Of the format."""
+RULES = 1
+"""Raise it when the same files would give another lock: other names, risks, descriptions, schemas or layout."""
+
+BANNER = "# The whole effective policy of this route, written by `adapter lock`. Review it, but do not edit it.\n"
+RELOCK = "run `adapter lock`, and review what changes with `adapter diff`"
+SECTIONS = ("denied", "tools", "definitions")
+
+_CONFLICT = re.compile(rb"\n(?:<{7}|={7}|>{7})\s")
+_SECTION = re.compile(rf"\n({'|'.join(SECTIONS)}):(?=\n)".encode())
+_ENTRY_END = re.compile(rb"\n(?=  [^ ])")
+_ENTRY_NAME = re.compile(rb'  "?([^\s":]+)"?:\s')
+
+
+class DamagedLock(ValueError):
+    """The text is not what `adapter lock` writes."""
+
+
+@dataclass(eq=False)
+class Entry:
+    name: str
+    content: bytes
+    uses: frozenset[str] = frozenset()
+    """The definitions that it refers to. Known only for an entry that was compiled, not read."""
+
+    @classmethod
+    def of(cls, name: str, data: Json, uses: Iterable[str] = ()) -> "Entry":
+        entry = cls(name, emit({name: data}, 2).encode(), frozenset(uses))
+        entry.data = data
+        return entry
+
+    @cached_property
+    def data(self) -> Json:
+        return _parse(self.content)[self.name]
+
+
+@dataclass(eq=False)
+class Lock:
+    route: str
+    head_content: bytes
+    """What comes before the sections: the route's own settings, its identity provider, sources and grants."""
+    denied: Mapping[str, Entry] = field(default_factory=dict)
+    tools: Mapping[str, Entry] = field(default_factory=dict)
+    definitions: Mapping[str, Entry] = field(default_factory=dict)
+    """The argument schemas and response shapes that are too large to repeat."""
+
+    @cached_property
+    def head(self) -> JsonObject:
+        return _parse(self.head_content)
+
+    @property
+    def content(self) -> bytes:
+        parts = [self.head_content]
+        for section in SECTIONS:
+            if entries := getattr(self, section):
+                parts += [f"{section}:\n".encode(), *(entry.content for entry in entries.values())]
+        return b"".join(parts)
+
+    @property
+    def text(self) -> str:
+        return self.content.decode(errors="replace")
+
+
+def lock_file(route: str) -> str:
+    return f"routes/{route}.lock"
+
+
+def as_written(content: bytes) -> bytes:
+    """Without what git or an editor did to its start, its line ends and its end."""
+    content = content.removeprefix(BOM_UTF8)
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n")
+    return content if content.endswith(b"\n") and not content.endswith(b"\n\n") else content.rstrip(b"\n") + b"\n"
+
+
+def stated(content: bytes, key: str) -> int | None:
+    """The lock's `version` or `rules`."""
+    match = re.search(rf"^{key}: ([0-9]{{1,9}})$".encode(), content[:1000], re.MULTILINE)
+    return int(match[1]) if match else None
+
+
+def conflict_in(content: bytes) -> re.Match[bytes] | None:
+    return _CONFLICT.search(content) if b"=======" in content else None
+
+
+def split_lock(route: str, content: bytes, known: dict[bytes, Entry] | None = None) -> Lock:
+    """Raises DamagedLock. Locks that are split with the same `known` share their common entries."""
+    if conflict_in(content):
+        raise DamagedLock("it has merge conflict markers")
+    if stated(content, "version") != VERSION or stated(content, "rules") is None:
+        raise DamagedLock(f"it is not a lock of version {VERSION}")
+    known = {} if known is None else known
+    head, *rest = _SECTION.split(content.removesuffix(b"\n"))
+    if len(set(rest[::2])) < len(rest[::2]):
+        raise DamagedLock("it repeats a section")
+    sections = {name.decode(): _entries(body, known) for name, body in zip(rest[::2], rest[1::2], strict=True)}
+    return Lock(route, head + b"\n", **sections)
+
+
+def reached(names: Iterable[str], definitions: Mapping[str, Entry]) -> set[str]:
+    """These definitions, and all that they refer to."""
+    found = set(names)
+    waiting = list(found)
+    while waiting:
+        new = definitions[waiting.pop()].uses - found
+        found |= new
+        waiting += new
+    return found
+
+
+@contextmanager
+def reading(route: str, revision: str = "") -> Iterator[None]:
+    """Entries are parsed late and have no schema of their own, so damage shows wherever a value is first used."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        why = error if isinstance(error, DamagedLock) else "it is not as `adapter lock` wrote it"
+        message = f'the lock of route "{route}"{revision and f" at {revision}"} cannot be read: {why}'
+        fix = "compare with a revision that passes `adapter check`" if revision else "run `adapter lock`"
+        raise ProjectError([Diagnostic(Location(lock_file(route)), "damaged-lock", message, fix)]) from error
+
+
+def _entries(body: bytes, known: dict[bytes, Entry]) -> dict[str, Entry]:
+    entries = {}
+    for part in _ENTRY_END.split(body.removeprefix(b"\n")):
+        if (entry := known.get(part)) is None:
+            if not (name := _ENTRY_NAME.match(part)):
+                raise DamagedLock("its layout was changed")
+            entry = known[part] = Entry(name[1].decode(), part + b"\n")
+        if entry.name in entries:
+            raise DamagedLock(f'it has "{entry.name}" twice')
+        entries[entry.name] = entry
+    return entries
+
+
+def _parse(content: bytes) -> JsonObject:
+    try:
+        document = read_document("", content)
+    except ProjectError as error:
+        raise DamagedLock("it is not valid YAML") from error
+    if document.duplicates or not isinstance(document.data, dict):
+        raise DamagedLock("it repeats a key")
+    return document.data

@@ -1,0 +1,62 @@
+"""The names and domains that locks hold, read without parsing them, and out of a merge conflict too."""
+
+import hashlib
+import re
+from contextlib import suppress
+
+from adapter.config.document import read_document
+from adapter.model.capability import Capability, Held
+from adapter.model.diagnostic import Diagnostic, Location, ProjectError
+from adapter.model.values import JsonObject
+from adapter.review.lock.file import lock_file
+
+_HOLDING = re.compile(rb"\n  (\S+): *\n    operation: (.+)\n    source: (.+)\n    domain: (.+)\n    seal: (.+)")
+_CONFLICT = re.compile(rb"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*?)^>{7}[^\n]*\n")
+
+
+def holding(tool: Capability) -> JsonObject:
+    """The first keys of an entry."""
+    held = {"operation": tool.operation.key, "source": tool.source, "domain": tool.domain}
+    return {**held, "seal": _seal(tool.name, *held.values())}
+
+
+class HeldNames:
+    """Where locks disagree, the one that was read first wins."""
+
+    def __init__(self) -> None:
+        self.by_operation: dict[tuple[str, str], Held] = {}
+        """By source and operation."""
+        self.edits: list[Diagnostic] = []
+        self._names: set[str] = set()
+        self._sealed: set[tuple[bytes, ...]] = set()
+
+    def read(self, route: str, content: bytes) -> None:
+        sides = [_CONFLICT.sub(side, content) for side in (rb"\1", rb"\2")] if b"\n=======\n" in content else [content]
+        for written in [found for side in sides for found in _HOLDING.findall(side) if found not in self._sealed]:
+            name, operation, source, domain, seal = map(_unquoted, written)
+            if seal != _seal(name, operation, source, domain):
+                self.edits.append(_edited(route, content, written[0]))
+                continue
+            self._sealed.add(written)
+            if name not in self._names and (source, operation) not in self.by_operation:
+                self.by_operation[source, operation] = Held(name, domain)
+                self._names.add(name)
+
+
+def _seal(*values: str) -> str:
+    """Shows an edit. It is no signature: what stops a forged name is that the diff reports it."""
+    return "x" + hashlib.sha256("\n".join(values).encode()).hexdigest()[:7]
+
+
+def _unquoted(written: bytes) -> str:
+    with suppress(ProjectError):
+        if written.startswith(b'"'):
+            return str(read_document("", written).data)
+    return written.rstrip().decode(errors="replace")
+
+
+def _edited(route: str, content: bytes, name: bytes) -> Diagnostic:
+    location = Location(lock_file(route), content.count(b"\n", 0, content.find(b"\n  %b:" % name)) + 2)
+    message = f'the name, operation or domain of "{_unquoted(name)}" was edited by hand, so it is no longer held'
+    fix = 'to rename a tool, set "name" or "scope" in its policy file; then run `adapter lock`'
+    return Diagnostic(location, "edited-lock", message, fix, "warning")

@@ -1,0 +1,1 @@
+"""Changes and test results, in the formats that people and CI read."""

@@ -1,0 +1,1 @@
+"""JSON Schema: merging, validating, explaining violations, and cutting for a model."""

@@ -1,0 +1,1 @@
+"""Measures search, and reads what a route's use suggests changing."""

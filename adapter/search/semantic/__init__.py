@@ -1,0 +1,1 @@
+"""Embedding models and their vectors."""

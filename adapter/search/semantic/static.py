@@ -1,0 +1,95 @@
+"""The built-in model: WordLlama's token vectors, averaged. It needs no download and no runtime."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+from adapter.search.documents import Document
+from adapter.search.lexical import Floats
+from adapter.search.semantic.vectors import ModelError, cosines, unit
+from adapter.search.synonyms import Glossary
+from adapter.search.text import content_words
+
+FIELDS = {"title": 1.0, "name": 0.7, "description": 0.6, "place": 0.3, "keywords": 0.7, "examples": 0.7}
+
+logger = logging.getLogger(__name__)
+
+
+class StaticModel:
+    def __init__(self) -> None:
+        # Importing the package would load its compiled algorithms, and its own loader tries to download.
+        if not (spec := find_spec("wordllama")) or not spec.origin:
+            raise ModelError("the package wordllama is not installed")
+        folder = Path(spec.origin).parent
+        try:
+            tokenizer = Tokenizer.from_file(str(folder / "tokenizers/l2_supercat_tokenizer_config.json"))
+            self._tokenizer = tokenizer.compile()
+            self._table = load_file(folder / "weights/l2_supercat_256.safetensors")["embedding.weight"]
+        except Exception as error:  # Neither library has a narrower type.
+            raise ModelError(f"the files of the package wordllama cannot be read: {error}") from error
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        rows = np.zeros((len(texts), self._table.shape[1]), dtype=np.float32)
+        for row, text in zip(rows, texts, strict=True):
+            if text:
+                tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
+                self._table[tokens].astype(np.float32).sum(axis=0, out=row)
+        return unit(rows)
+
+    def knows(self, word: str) -> bool:
+        """A word that falls into single letters and pairs is a code or gibberish, and would match others by chance."""
+        pieces = len(self._tokenizer.encode(word, add_special_tokens=False).ids)
+        return pieces < 3 or len(word) >= 2 * pieces or not word.isascii()
+
+
+@cache
+def _shared_model() -> StaticModel:
+    """A reload would otherwise hold two copies."""
+    return StaticModel()
+
+
+class StaticVectors:
+    def __init__(self, documents: Sequence[Document], glossary: Glossary) -> None:
+        self.problem = ""
+        self._documents = documents
+        self._glossary = glossary
+        self._built: tuple[StaticModel, Floats] | None = None
+
+    async def start(self) -> None:
+        try:
+            self._built = await asyncio.to_thread(self._build)
+        except ModelError as error:
+            self.problem = str(error)
+            logger.warning("search is lexical: %s", error)
+        self._documents = ()
+
+    async def settle(self) -> None:
+        """`start` has done all there is to do."""
+
+    async def compare(self, texts: Sequence[str]) -> Floats | None:
+        if not self._built:
+            return None
+        model, tools = self._built
+        return cosines(model.embed([" ".join(filter(model.knows, self._words(text))) for text in texts]), tools)
+
+    async def close(self) -> None:
+        self._built = None
+
+    def _build(self) -> tuple[StaticModel, Floats]:
+        model = _shared_model()
+        tools = model.embed([""] * len(self._documents))
+        for field, weight in FIELDS.items():
+            texts = [" ".join(self._words(getattr(document, field))) for document in self._documents]
+            tools += weight * model.embed(texts)
+        return model, unit(tools)
+
+    def _words(self, text: str) -> list[str]:
+        """The model knows little Chinese, and has other vectors for capitals."""
+        return content_words(self._glossary.in_english(text))

@@ -1,1 +1,0 @@
-"""Where approvers decide: an HTTP API and a page."""

@@ -1,0 +1,1 @@
+"""Every page and its session, and the approvals API."""

@@ -1,0 +1,102 @@
+"""The JSON API, for a bearer token whose audience is PUBLIC_URL/approvals."""
+
+import json
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from adapter.config.settings import Settings
+from adapter.gateway.approvals.desk import Approvals, RefusalCode, Refused, Verdict
+from adapter.identity.errors import InvalidToken, IssuerUnavailable
+from adapter.identity.verifier import Verifier
+from adapter.model.principal import Principal
+from adapter.model.values import JsonObject
+from adapter.server.web.body import read_body
+
+_log = logging.getLogger(__name__)
+
+STATUS: Mapping[RefusalCode, int] = {
+    "invalid_request": 400,
+    "forbidden": 403,
+    "own_call": 403,
+    "not_waiting": 409,
+    "too_large": 413,
+    "unavailable": 503,
+}
+PRIVATE = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+
+
+class Api:
+    def __init__(self, approvals: Approvals, verifier: Verifier, settings: Settings) -> None:
+        self._approvals = approvals
+        self._verifier = verifier
+        self._audience = settings.approvals_url
+        self._route_audiences = [settings.audience(route) for route in approvals.routes]
+
+    async def waiting(self, request: Request) -> Response:
+        return await self._answer(request, self._approvals.waiting)
+
+    async def show(self, request: Request) -> Response:
+        call_id = request.path_params["call_id"]
+        return await self._answer(request, lambda approver: self._approvals.show(approver, call_id))
+
+    async def approve(self, request: Request) -> Response:
+        return await self._answer(request, lambda approver: self._decide(request, approver, "approve"))
+
+    async def reject(self, request: Request) -> Response:
+        return await self._answer(request, lambda approver: self._decide(request, approver, "reject"))
+
+    async def _decide(self, request: Request, approver: Principal, verdict: Verdict) -> JsonObject:
+        comment = _comment_in(await read_body(request))
+        return await self._approvals.decide(approver, request.path_params["call_id"], verdict, comment)
+
+    async def _answer(self, request: Request, act: Callable[[Principal], Awaitable[JsonObject]]) -> Response:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            return self._challenge("A bearer token is needed", "Bearer")
+        try:
+            return _json(200, await act(await self._approver(token.strip())))
+        except InvalidToken as error:
+            return self._challenge(f"The token was refused: {error}", 'Bearer error="invalid_token"')
+        except IssuerUnavailable as error:
+            _log.warning("an approver's token could not be checked: %s", error)
+            return error_response(503, "unavailable", "The identity provider could not be reached. Try again.")
+        except Refused as refusal:
+            return error_response(STATUS[refusal.code], refusal.code, str(refusal))
+
+    async def _approver(self, token: str) -> Principal:
+        approver = await self._verifier.verify(token, self._audience)
+        named = approver.claims["aud"]
+        # Whatever a route accepts is in the hands of an agent, which could then approve in its user's name.
+        if any(audience in self._route_audiences for audience in (named if isinstance(named, list) else [named])):
+            raise InvalidToken("the token is also for a route")
+        return approver
+
+    def _challenge(self, problem: str, challenge: str) -> Response:
+        response = error_response(401, "invalid_token", f"{problem}. Its audience must be {self._audience}.")
+        response.headers["www-authenticate"] = challenge
+        return response
+
+
+def error_response(status: int, code: str, message: str) -> Response:
+    return _json(status, {"error": {"code": code, "message": message}})
+
+
+def _json(status: int, content: JsonObject) -> Response:
+    # A lone surrogate can only be inside a string, where its backslash form is the JSON escape.
+    body = json.dumps(content, ensure_ascii=False).encode(errors="backslashreplace")
+    return Response(body, status, PRIVATE, "application/json")
+
+
+def _comment_in(body: bytes) -> str:
+    try:
+        fields = json.loads(body) if body.strip() else {}
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict) or fields.keys() - {"comment"} or not isinstance(fields.get("comment"), str | None):
+        raise Refused(
+            "invalid_request", 'The body must be empty, or JSON such as {"comment": "Checked with finance."}.'
+        )
+    return fields.get("comment") or ""

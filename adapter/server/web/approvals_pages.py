@@ -1,0 +1,131 @@
+"""What a browser gets, for the approver whose session cookie it sends."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from urllib.parse import urlencode
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from adapter.config.settings import Settings
+from adapter.gateway.approvals.desk import Approvals, Refused, Verdict
+from adapter.identity.dev import DevIssuer
+from adapter.identity.errors import IssuerUnavailable
+from adapter.identity.login import LoginRefused, OpenIdLogin
+from adapter.identity.verifier import Verifier
+from adapter.server.web.approvals_api import STATUS
+from adapter.server.web.body import read_form
+from adapter.server.web.claims import deciding_claims
+from adapter.server.web.cookies import SealedCookies
+from adapter.server.web.sessions import Sessions, came_from_our_page
+from adapter.server.web.sign_in import DevSignIn, IssuerSignIn
+from adapter.server.web.views import Link, Views
+
+_log = logging.getLogger(__name__)
+
+_VERDICTS: dict[str, Verdict] = {"approve": "approve", "reject": "reject"}
+_HEADINGS = {
+    "forbidden": "You cannot decide this",
+    "own_call": "This is your own request",
+    "not_waiting": "Your decision was not recorded",
+    "unavailable": "Try again in a moment",
+}
+_NO_LOGIN = (
+    "Signing in here needs identity.login in adapter.yaml. "
+    "Until it is set, approvers decide from a terminal, with “adapter calls approve”, or through the HTTP API."
+)
+
+
+def open_pages(approvals: Approvals, verifier: Verifier, settings: Settings, state_dir: Path) -> "Pages | Response":
+    """Where nobody can sign in, the one page that says so."""
+    url = settings.approvals_url
+    views = Views(url)
+    if settings.identity == "dev":
+        cookies = SealedCookies(DevIssuer(state_dir, settings.public_url).secret(), url)
+        return Pages(approvals, views, Sessions(cookies), DevSignIn(approvals, verifier.issuer, cookies, views))
+    if (login := settings.identity.login) is None:
+        return views.message(404, "This page is not set up", _NO_LOGIN)
+    cookies = SealedCookies(f"{verifier.issuer} {login.client_secret}".encode(), url)
+    sign_in = IssuerSignIn(OpenIdLogin(login, verifier, f"{url}/callback"), cookies, views)
+    return Pages(approvals, views, Sessions(cookies), sign_in)
+
+
+class Pages:
+    def __init__(
+        self, approvals: Approvals, views: Views, sessions: Sessions, sign_in: DevSignIn | IssuerSignIn
+    ) -> None:
+        self._approvals = approvals
+        self._views = views
+        self._sessions = sessions
+        self._sign_in = sign_in
+
+    async def answer(self, endpoint: Callable[[Request], Awaitable[Response]], request: Request) -> Response:
+        """Runs one of the endpoints below, and turns a failure into a page that says what to do next."""
+        again = Link("Try again", self._views.address(_call_id(request)))
+        try:
+            return await endpoint(request)
+        except Refused as refusal:
+            return self._refusal(refusal, request)
+        except LoginRefused as error:
+            _log.info("a sign-in to the approvals page failed: %s", error)
+            return self._views.message(400, "You are not signed in", f"The sign-in failed: {error}.", again)
+        except IssuerUnavailable as error:
+            _log.warning("the issuer failed a sign-in to the approvals page: %s", error)
+            message = "The identity provider could not be reached."
+            return self._views.message(503, _HEADINGS["unavailable"], message, again)
+
+    async def waiting(self, request: Request) -> Response:
+        if not (session := self._sessions.of(request)):
+            return await self._sign_in.begin(request, "")
+        found = await self._approvals.waiting(session.approver)
+        return self._views.page("list", session=session, calls=found["approvals"], more=found["more"])
+
+    async def show(self, request: Request) -> Response:
+        if not (session := self._sessions.of(request)):
+            return await self._sign_in.begin(request, _call_id(request))
+        return self._views.call(await self._approvals.show(session.approver, _call_id(request)), session)
+
+    async def decide(self, request: Request) -> Response:
+        call_id, session, form = _call_id(request), self._sessions.of(request), await read_form(request)
+        if not (verdict := _VERDICTS.get(form.get("verdict", ""))):
+            raise Refused("invalid_request", "The form says neither approve nor reject.")
+        if not (session and came_from_our_page(form, session.csrf)):
+            if session:
+                self._approvals.record_refusal(session.approver, call_id, verdict, "bad_csrf_token")
+            message = "Your sign-in has ended, or the form did not come from this page. Open the call and decide again."
+            link = Link("Open the call", self._views.address(call_id))
+            return self._views.message(403, _HEADINGS["not_waiting"], message, link, session)
+        await self._approvals.decide(session.approver, call_id, verdict, form.get("comment", "").replace("\r\n", "\n"))
+        return self._views.redirect(self._views.address(call_id))
+
+    async def switch_account(self, request: Request) -> Response:
+        return await self._sign_in.begin(request, request.query_params.get("call", ""), ask_again=True)
+
+    async def finish_sign_in(self, request: Request) -> Response:
+        approver, response = await self._sign_in.finish(request)
+        self._sessions.start(response, deciding_claims(approver, self._approvals.routes.values()))
+        return response
+
+    async def sign_out(self, request: Request) -> Response:
+        session = self._sessions.of(request)
+        if session and not came_from_our_page(await read_form(request), session.csrf):
+            raise Refused("invalid_request", "The form did not come from this page, so you are still signed in.")
+        link = Link("Sign in", f"{self._views.home}/login")
+        response = self._views.message(200, "You are signed out", "You can close this page.", link)
+        if session:
+            self._sessions.end(response)
+        return response
+
+    def _refusal(self, refusal: Refused, request: Request) -> Response:
+        status, call_id = STATUS[refusal.code], _call_id(request)
+        if status == 403:
+            link = Link("Sign in as someone else", f"{self._views.home}/login?{urlencode({'call': call_id})}")
+        else:
+            link = Link("Open the call" if call_id else "Try again", self._views.address(call_id))
+        heading = _HEADINGS.get(refusal.code, "That did not work")
+        return self._views.message(status, heading, str(refusal), link, self._sessions.of(request))
+
+
+def _call_id(request: Request) -> str:
+    return str(request.path_params.get("call_id", ""))
