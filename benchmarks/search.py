@@ -22,7 +22,7 @@ from adapter.config.search import EmbeddingModel, Search
 from adapter.model.route import Surface
 from adapter.openapi.read.spec import read_spec
 from adapter.search.engine import SearchEngine
-from adapter.search.insight.evaluation import Evaluation, Outcome
+from adapter.search.insight.evaluation import Evaluation, QueryOutcome
 from benchmarks.generated import generate_spec
 
 SIZES = (1234, 12_000)
@@ -68,7 +68,7 @@ async def measure_cpu(settings: Search) -> None:
         await engine.close()
 
 
-async def outcomes_of(path: Path, settings: Search) -> list[Outcome]:
+async def outcomes_of(path: Path, settings: Search) -> list[QueryOutcome]:
     surface = surface_of_spec(gzip.decompress(path.with_name(f"{path.stem.partition('-')[0]}.json.gz").read_bytes()))
     engine = await built_engine(surface, settings)
     outcomes = []
@@ -76,7 +76,7 @@ async def outcomes_of(path: Path, settings: Search) -> list[Outcome]:
         found = await engine.search(entry.query, surface, LIMIT)
         if found.mode == "lexical" and engine.problem:
             raise SystemExit(engine.problem)
-        outcomes.append(Outcome(entry, tuple(hit.capability.operation.key for hit in found.hits)))
+        outcomes.append(QueryOutcome(entry, tuple(hit.capability.operation.key for hit in found.hits)))
     await engine.close()
     return outcomes
 

@@ -15,7 +15,7 @@ from adapter.catalog.overrides.policy_file import SourcePolicy
 from adapter.catalog.risk.classify import classify
 from adapter.config.policy_file import PolicyFile
 from adapter.config.strict import Parsed
-from adapter.model.capability import Approval, Capability, Catalog, Held
+from adapter.model.capability import Approval, Capability, Catalog, KeptName
 from adapter.model.diagnostic import Diagnostic
 from adapter.model.gc_pause import collector_paused
 from adapter.model.operation import Operation, Spec
@@ -34,13 +34,13 @@ class _Draft:
     claim: Claim
     phrase: Phrase
     domain: str
-    held: Held | None
+    held: KeptName | None
     policy: SourcePolicy
 
 
 @collector_paused()
 def build_catalog(
-    sources: Sequence[SourceInput], held: Mapping[tuple[str, str], Held] = MappingProxyType({})
+    sources: Sequence[SourceInput], held: Mapping[tuple[str, str], KeptName] = MappingProxyType({})
 ) -> Catalog:
     """`held` is keyed by source and `Operation.key`. A user's mistakes are in the catalog's diagnostics."""
     diagnostics: list[Diagnostic] = []
@@ -51,7 +51,9 @@ def build_catalog(
     return Catalog(dict(sorted(capabilities.items())), tuple(sorted(set(diagnostics))))
 
 
-def _drafts(source: SourceInput, held: Mapping[tuple[str, str], Held], diagnostics: list[Diagnostic]) -> list[_Draft]:
+def _drafts(
+    source: SourceInput, held: Mapping[tuple[str, str], KeptName], diagnostics: list[Diagnostic]
+) -> list[_Draft]:
     operations = source.spec.operations
     policy = SourcePolicy(source.policy, operations, diagnostics)
     domains = Domains(operations, source.name)

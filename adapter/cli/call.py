@@ -19,7 +19,7 @@ from adapter.identity.dev import DevIssuer
 from adapter.identity.verifier import InvalidToken, IssuerUnavailable, Verifier
 from adapter.model.decision import Attempt, Call, Deny, NeedsApproval
 from adapter.model.diagnostic import CommandError
-from adapter.model.exchange import Response
+from adapter.model.exchange import HttpResponse
 from adapter.model.principal import Principal
 from adapter.model.result import Result
 from adapter.model.route import Restrictions, Route
@@ -33,7 +33,7 @@ from adapter.project.state import state_dir
 
 RESUME = "resume_call"
 
-Exchange = tuple[Call, Response | None]
+Exchange = tuple[Call, HttpResponse | None]
 
 
 def call(

@@ -13,8 +13,8 @@ from adapter.model.values import JsonObject
 from adapter.store import journal
 from adapter.store.audit import add_row
 from adapter.store.database import Database
-from adapter.store.entry import Entry
-from adapter.store.states import State
+from adapter.store.entry import JournalEntry
+from adapter.store.states import CallState
 from adapter.store.transaction import Transaction
 
 app = App(name="calls", help="List, approve and resolve journalled calls.")
@@ -25,7 +25,7 @@ app.command("adapter.cli.approve:reject", name="reject", help="Reject a call tha
 @app.command(name="list")
 def list_calls(
     *,
-    state: State | None = None,
+    state: CallState | None = None,
     route: str | None = None,
     subject: str | None = None,
     tool: str | None = None,
@@ -104,7 +104,7 @@ def resolve(
         Kept in the audit trail.
     """
 
-    def settle(transaction: Transaction) -> Entry | None:
+    def settle(transaction: Transaction) -> JournalEntry | None:
         if entry := journal.resolve(transaction, call_id, outcome, f"an operator resolved it as {outcome}"):
             said = {"as": outcome, "comment": comment}
             add_row(transaction, operator_row("resolve", said, entry.route, entry.id))
@@ -118,13 +118,13 @@ def resolve(
     say(f"Resolved {call_id} as {outcome}. {then}")
 
 
-def _require(database: Database, call_id: str) -> Entry:
+def _require(database: Database, call_id: str) -> JournalEntry:
     if entry := asyncio.run(journal.Journal(database).get(call_id)):
         return entry
     raise CommandError(f'the journal has no call "{call_id}"; `adapter calls list` shows those it has')
 
 
-def _line(entry: Entry) -> tuple[str, ...]:
+def _line(entry: JournalEntry) -> tuple[str, ...]:
     changed, arguments = (
         format_time(entry.updated_at, "seconds"),
         json_format.dumps(entry.arguments, ensure_ascii=False),
@@ -132,7 +132,7 @@ def _line(entry: Entry) -> tuple[str, ...]:
     return entry.id, changed, entry.state, entry.route, entry.caller.subject, entry.tool, arguments
 
 
-def _as_json(entry: Entry) -> JsonObject:
+def _as_json(entry: JournalEntry) -> JsonObject:
     times = {name: getattr(entry, name) for name in ("created_at", "updated_at", "decided_at", "expires_at")}
     return {
         "call_id": entry.id,

@@ -22,7 +22,7 @@ DEV_TOKEN_SECONDS = 7 * 86400
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class Connection:
     name: str
     url: str
     root: Path
@@ -77,18 +77,18 @@ def connect(
         raise UsageError("--sub, --scope and --claim need `identity: dev`; a real issuer signs the user in")
     used = VARIABLE.findall(project.settings.value.model_dump_json())
     variables = sorted({name for name, default in used if name in os.environ or not default})
-    target = Target(route, settings.route_url(route), project.root, token, tuple(variables))
+    target = Connection(route, settings.route_url(route), project.root, token, tuple(variables))
     if client:
         return say(CLIENTS[client][1](target))
     say("\n\n".join(f"# {where}\n{render(target)}" for where, render in CLIENTS.values()))
 
 
-def _claude_code(target: Target) -> str:
+def _claude_code(target: Connection) -> str:
     header = ["--header", f"Authorization: Bearer {target.token}"] if target.token else []
     return shlex.join(["claude", "mcp", "add", "--transport", "http", target.name, target.url, *header])
 
 
-def _claude_desktop(target: Target) -> str:
+def _claude_desktop(target: Connection) -> str:
     # Only the names of variables are printed, because their values are secrets.
     env = {name: f"<{name}>" for name in target.variables} | {
         "ADAPTER_TOKEN": target.token or "<a token for the route>"
@@ -97,11 +97,11 @@ def _claude_desktop(target: Target) -> str:
     return _json("mcpServers", target, {"command": sys.executable, "args": arguments, "env": env})
 
 
-def _json(key: str, target: Target, server: JsonObject) -> str:
+def _json(key: str, target: Connection, server: JsonObject) -> str:
     return json.dumps({key: {target.name: server}}, indent=2, ensure_ascii=False)
 
 
-CLIENTS: dict[str, tuple[str, Callable[[Target], str]]] = {
+CLIENTS: dict[str, tuple[str, Callable[[Connection], str]]] = {
     "claude-code": ("Claude Code: run this", _claude_code),
     "claude-desktop": ("Claude Desktop: claude_desktop_config.json, with each <...> filled in", _claude_desktop),
     "cursor": ("Cursor: .cursor/mcp.json", lambda target: _json("mcpServers", target, target.remote)),

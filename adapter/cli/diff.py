@@ -10,7 +10,7 @@ from adapter.project.load import load_project
 from adapter.project.locks import compiled_locks, lock_problems
 from adapter.review.diff.change import Change
 from adapter.review.diff.routes import diff_locks
-from adapter.review.lock.file import Entry, Lock, reading, split_lock
+from adapter.review.lock.file import Lock, LockEntry, reading, split_lock
 from adapter.review.output import changes as formats
 
 
@@ -59,7 +59,7 @@ def _working_locks() -> tuple[dict[str, Lock], list[Diagnostic]]:
 
 
 def _changes(contents: dict[str, bytes], locks: dict[str, Lock], base: str) -> list[Change]:
-    old, known = {}, dict[bytes, Entry]()
+    old, known = {}, dict[bytes, LockEntry]()
     for route, content in contents.items():
         with reading(route, base):
             unchanged = route in locks and locks[route].content == content

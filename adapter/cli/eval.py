@@ -14,7 +14,7 @@ from adapter.model.values import JsonObject
 from adapter.project.load import Project
 from adapter.project.queries import query_files, read_queries
 from adapter.search.engine import SearchEngine
-from adapter.search.insight.evaluation import Evaluation, Outcome
+from adapter.search.insight.evaluation import Evaluation, QueryOutcome
 
 SHOWN_PAIRS = 10
 
@@ -91,7 +91,7 @@ async def _run(engine: SearchEngine, suite: _Suite) -> JsonObject:
         found = await engine.search(entry.query, suite.surface, suite.limit)
         if found.mode == "lexical" and engine.problem:
             raise CommandError(f"the configured search cannot be measured: {engine.problem}")
-        outcomes.append(Outcome(entry, tuple(hit.capability.name for hit in found.hits)))
+        outcomes.append(QueryOutcome(entry, tuple(hit.capability.name for hit in found.hits)))
     evaluation = Evaluation(outcomes)
     return {
         "route": suite.route.name,
@@ -107,7 +107,7 @@ async def _run(engine: SearchEngine, suite: _Suite) -> JsonObject:
     }
 
 
-def _miss(suite: _Suite, index: int, outcome: Outcome) -> JsonObject:
+def _miss(suite: _Suite, index: int, outcome: QueryOutcome) -> JsonObject:
     location = suite.file.locate("queries", index)
     place = {"file": location.file, "line": location.line}
     return place | {"query": outcome.entry.query, "missing": outcome.missing, "found": outcome.found}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from adapter.config.fields import parse_rate
 from adapter.config.settings import Source
-from adapter.gateway.state import State
+from adapter.gateway.state import ProcessState
 from adapter.model.decision import Call
 from adapter.model.principal import Principal
 from adapter.model.result import Failure
@@ -20,7 +20,7 @@ _NO_LIMITER = Failure("unavailable", "Rate limits cannot be checked right now, s
 
 
 class Guards:
-    def __init__(self, state: State, upstreams: Upstreams, sources: Mapping[str, Source]) -> None:
+    def __init__(self, state: ProcessState, upstreams: Upstreams, sources: Mapping[str, Source]) -> None:
         self._state, self._upstreams = state, upstreams
         self._source_rates = {name: parse_rate(each.rate_limit) for name, each in sources.items() if each.rate_limit}
 

@@ -14,7 +14,7 @@ from adapter.gateway.journal.calls import JournalledCalls
 from adapter.gateway.pipeline import Gateway
 from adapter.gateway.recording import Recorder
 from adapter.gateway.sender import OnResponse, Sender
-from adapter.gateway.state import State, open_state
+from adapter.gateway.state import ProcessState, open_state
 from adapter.model.diagnostic import Diagnostic, ProjectError
 from adapter.model.route import LockDigests, Route
 from adapter.project.load import Project
@@ -56,7 +56,7 @@ class Release:
 
 @asynccontextmanager
 async def connect(
-    release: Release, state: State, on_response: OnResponse | None = None
+    release: Release, state: ProcessState, on_response: OnResponse | None = None
 ) -> AsyncIterator[tuple[Gateway, Upstreams]]:
     settings = release.settings
     async with AsyncExitStack() as stack:

@@ -9,12 +9,12 @@ from adapter.config.fields import parse_size
 from adapter.config.settings import Source
 from adapter.gateway import telemetry
 from adapter.model.decision import Allow, Call
-from adapter.model.exchange import NoAnswer, NotSent, Response
+from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
 from adapter.model.result import Failure, Result
 from adapter.openapi.response.to_result import to_result
 from adapter.upstream.client import Upstreams
 
-OnResponse = Callable[[Call, Response], None]
+OnResponse = Callable[[Call, HttpResponse], None]
 
 
 class Sender:
@@ -24,16 +24,16 @@ class Sender:
 
     async def read(self, permit: Allow) -> Result:
         answer = await self.send(permit, None)
-        if isinstance(answer, Response):
+        if isinstance(answer, HttpResponse):
             return self.render(permit.call, answer)
         message = f"{permit.call.tool.name} is unavailable: {answer.reason}. Nothing was changed."
         return Result.failed(Failure("unavailable", message), answer.reason)
 
-    async def send(self, permit: Allow, call_id: str | None) -> Response | NotSent | NoAnswer:
+    async def send(self, permit: Allow, call_id: str | None) -> HttpResponse | NotSent | NoAnswer:
         tool, started = permit.call.tool, time.perf_counter()
         with telemetry.client_span(tool.operation.key) as (span, headers):
             answer = await self._upstreams.send(permit, call_id, headers)
-            status = answer.status if isinstance(answer, Response) else 0
+            status = answer.status if isinstance(answer, HttpResponse) else 0
             if span.is_recording():
                 span.set_attributes({"adapter.source": tool.source, "http.response.status_code": status})
                 span.set_status(StatusCode.UNSET if 0 < status < 400 else StatusCode.ERROR)
@@ -41,7 +41,7 @@ class Sender:
         telemetry.UPSTREAM_SECONDS.labels(tool.source, label).observe(time.perf_counter() - started)
         return answer
 
-    def render(self, call: Call, response: Response) -> Result:
+    def render(self, call: Call, response: HttpResponse) -> Result:
         if self._on_response:
             self._on_response(call, response)
         return to_result(response, call.tool, self._result_sizes[call.tool.source])

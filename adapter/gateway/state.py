@@ -17,7 +17,7 @@ from adapter.store.limits import Limiter
 
 
 @dataclass(frozen=True, slots=True)
-class State:
+class ProcessState:
     database: Database
     journal: Journal
     audit: AuditLog
@@ -32,13 +32,13 @@ class State:
 
 
 @asynccontextmanager
-async def open_state(settings: Settings, root: Path) -> AsyncIterator[State]:
+async def open_state(settings: Settings, root: Path) -> AsyncIterator[ProcessState]:
     """Leaving it flushes the audit trail."""
     async with AsyncExitStack() as stack:
         database = await asyncio.to_thread(Database.open, settings.database, root)
         stack.callback(database.close)
         retention = parse_period(settings.audit.retention) if settings.audit.retention else None
-        state = State(
+        state = ProcessState(
             database, Journal(database), AuditLog(database, retention), Blocks(database), Limiter(settings.redis)
         )
         stack.push_async_callback(state.limiter.close)

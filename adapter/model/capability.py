@@ -84,7 +84,7 @@ class Capability:
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class KeptName:
     """What a lock fixes about an operation, in place of what would be derived. A policy file still overrides it."""
 
     name: str

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from adapter.model.capability import Capability
 from adapter.model.diagnostic import Location
-from adapter.model.exchange import Request
+from adapter.model.exchange import HttpRequest
 from adapter.model.principal import Caller, Principal
 from adapter.model.result import Failure
 from adapter.model.route import Route
@@ -39,7 +39,7 @@ class Call:
     arguments: JsonObject
     """As validated, without the pins."""
     pins: JsonObject
-    request: Request
+    request: HttpRequest
 
 
 @dataclass(frozen=True, slots=True)

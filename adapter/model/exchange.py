@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class HttpRequest:
     """Complete but for the base URL and the credential. The same arguments always give the same bytes."""
 
     method: str
@@ -16,7 +16,7 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Response:
+class HttpResponse:
     status: int
     headers: Mapping[str, str]
     """Looked up by lower-case name."""

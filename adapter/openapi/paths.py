@@ -17,7 +17,7 @@ _SAFE = "/%:@!$&'()*+,;=~"
 
 
 @dataclass(frozen=True, slots=True)
-class Path:
+class PathTemplate:
     pieces: tuple[str, ...]
     """Literal text and the names of variables by turns, starting and ending with text."""
     query: tuple[str, ...]
@@ -41,15 +41,15 @@ class Path:
 
 
 @lru_cache(maxsize=4096)
-def parse_path(written: str) -> Path:
+def parse_path(written: str) -> PathTemplate:
     text = "/" + written.strip().lstrip("/")
     if _ORDINARY.fullmatch(text):
-        return Path(tuple(text.replace("}", "{").split("{")), ())
+        return PathTemplate(tuple(text.replace("}", "{").split("{")), ())
     text = _QUERY_TEMPLATE.sub("", text)
     text = _COLON_VARIABLE.sub(lambda match: f"{{{match[1] or match[2]}}}", text)
     end = match.end() if (match := _BEFORE_QUERY.match(text)) else 0
     query = text[end:].partition("#")[0].removeprefix("?")
-    return Path(tuple(VARIABLE.split(text[:end])), tuple(filter(None, query.split("&"))))
+    return PathTemplate(tuple(VARIABLE.split(text[:end])), tuple(filter(None, query.split("&"))))
 
 
 @lru_cache(maxsize=4096)
@@ -99,7 +99,7 @@ class Siblings:
                 branch = children.get(segment) or children.setdefault(segment, _Branch())
             branch.ends.append((path, segments))
 
-    def literals(self, path: Path, arguments: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    def literals(self, path: PathTemplate, arguments: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
         """For each path argument, the paths that have more literal text in its place and could otherwise match."""
         own = path.segments()
         rivals = [end for end in self._overlapping(own) if end[1] != own] if path.variables else []

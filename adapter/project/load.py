@@ -16,7 +16,7 @@ from adapter.model.route import Route
 from adapter.policy.compile_route import compile_route
 from adapter.project.causes import errors_with_causes, own_mistakes
 from adapter.project.files import read_file, yaml_files
-from adapter.project.sources import Progress, Sources, load_spec, read_sources
+from adapter.project.sources import OnProgress, Sources, load_spec, read_sources
 from adapter.project.stored import held_and_foreign
 from adapter.review.lock.file import RELOCK, Lock, lock_file
 from adapter.review.lock.restore import catalog_as_locked, held_back
@@ -47,17 +47,17 @@ def load_settings(root: Path) -> Parsed[Settings]:
     return settings
 
 
-def load_project(root: Path, *, rename: bool = False, relock: bool = False, progress: Progress = None) -> Project:
+def load_project(root: Path, *, rename: bool = False, relock: bool = False, progress: OnProgress = None) -> Project:
     """`relock` compiles by this release's rules, whichever wrote the locks. `rename` also lets go of held names."""
     return _load(root, with_routes=True, rename=rename, relock=relock or rename, progress=progress)
 
 
-def load_catalog(root: Path, progress: Progress = None) -> Project:
+def load_catalog(root: Path, progress: OnProgress = None) -> Project:
     """The project without its routes, whatever mistakes they have."""
     return _load(root, with_routes=False, rename=False, relock=False, progress=progress)
 
 
-def _load(root: Path, *, with_routes: bool, rename: bool, relock: bool, progress: Progress) -> Project:
+def _load(root: Path, *, with_routes: bool, rename: bool, relock: bool, progress: OnProgress) -> Project:
     settings, sources, read = _settings_and_sources(root, progress)
     files, misnamed = yaml_files(root, "routes", "route")
     names, foreign = held_and_foreign(root, () if rename else files)
@@ -90,7 +90,9 @@ def _settings_content(root: Path) -> bytes:
     return read_file(root, SETTINGS_FILE, MAX_FILE_SIZE)
 
 
-def _settings_and_sources(root: Path, progress: Progress) -> tuple[Parsed[Settings] | None, Sources, list[Diagnostic]]:
+def _settings_and_sources(
+    root: Path, progress: OnProgress
+) -> tuple[Parsed[Settings] | None, Sources, list[Diagnostic]]:
     content = _settings_content(root)
     settings = None
     try:

@@ -17,7 +17,7 @@ from adapter.openapi.read.file import MAX_FILE_SIZE as MAX_SPEC_SIZE
 from adapter.openapi.read.spec import read_spec
 from adapter.project.files import names_in, read_file, read_inside, unreadable, yaml_files
 
-Progress: TypeAlias = Callable[[str], None] | None
+OnProgress: TypeAlias = Callable[[str], None] | None
 
 
 @dataclass(slots=True)
@@ -30,13 +30,13 @@ class Sources:
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
 
-def load_spec(path: Path, progress: Progress = None) -> Spec:
+def load_spec(path: Path, progress: OnProgress = None) -> Spec:
     """A spec outside any project. Its references stay inside its own folder."""
     path = path.resolve() if path.is_symlink() and path.exists() else path
     return _read_spec(path.parent, path.name, "", Location(path.name), progress)
 
 
-def read_sources(root: Path, settings: Document, progress: Progress) -> Sources:
+def read_sources(root: Path, settings: Document, progress: OnProgress) -> Sources:
     """Works from the settings as written, so that a mistake elsewhere in a source does not hide its tools."""
     declared = _mapping(settings.data, "sources")
     policies, diagnostics = yaml_files(root, "policies", "policy")
@@ -65,7 +65,7 @@ def read_sources(root: Path, settings: Document, progress: Progress) -> Sources:
     return sources
 
 
-def _project_spec(root: Path, written: str, location: Location, progress: Progress) -> Spec:
+def _project_spec(root: Path, written: str, location: Location, progress: OnProgress) -> Spec:
     file = posixpath.normpath(written.replace("\\", "/"))
     if "://" in written or file.startswith(("/", "../")) or file[1:3] == ":/":
         message = f'the spec "{written}" is not inside the project'
@@ -78,7 +78,7 @@ def _project_spec(root: Path, written: str, location: Location, progress: Progre
     return _read_spec(root, file, "specs" if file.startswith("specs/") else folder, location, progress)
 
 
-def _read_spec(root: Path, file: str, folder: str, location: Location, progress: Progress) -> Spec:
+def _read_spec(root: Path, file: str, folder: str, location: Location, progress: OnProgress) -> Spec:
     def read(name: str) -> bytes:
         return entry if name == file else read_inside(root, name, MAX_SPEC_SIZE, folder)
 

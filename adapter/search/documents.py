@@ -18,7 +18,7 @@ _VARIABLE = re.compile(r"\{[^{}]*\}")
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class ToolText:
     name: str
     title: str
     description: str
@@ -31,14 +31,14 @@ class Document:
     examples: str
 
 
-def document_of(capability: Capability) -> Document:
+def document_of(capability: Capability) -> ToolText:
     operation = capability.operation
     description = _prose(capability.description, MAX_DESCRIPTION)
     title = _prose(operation.summary, 200) or _SENTENCE_END.split(description, 1)[0]
     description = description.removeprefix(title)
     if len(description) < 2 and operation.description != title:
         description = _prose(operation.description, MAX_DESCRIPTION).removeprefix(title)
-    return Document(
+    return ToolText(
         name=capability.name.replace("_", " "),
         title=title,
         description=description,

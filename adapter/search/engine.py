@@ -9,7 +9,7 @@ from adapter.config.fields import parse_period
 from adapter.config.search import Search
 from adapter.model.capability import Capability
 from adapter.model.route import Surface
-from adapter.search.documents import Document, document_of
+from adapter.search.documents import ToolText, document_of
 from adapter.search.query import read_query
 from adapter.search.ranking import Hit, Ranker
 from adapter.search.semantic.vectors import Blend, Model, Vectors
@@ -68,7 +68,7 @@ class SearchEngine:
 
 
 def _vectors_for(
-    settings: Search, documents: Sequence[Document], glossary: Glossary, cache_dir: Path, root: Path
+    settings: Search, documents: Sequence[ToolText], glossary: Glossary, cache_dir: Path, root: Path
 ) -> Vectors | None:
     """Each kind imports its own libraries, so that a project pays only for the one it uses."""
     semantic = settings.semantic

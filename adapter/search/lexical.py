@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from adapter.search.documents import Document
+from adapter.search.documents import ToolText
 from adapter.search.query import Concept, Forms
 from adapter.search.synonyms import Key
 from adapter.search.text import terms
@@ -48,7 +48,7 @@ class _Postings(NamedTuple):
 
 
 class LexicalIndex:
-    def __init__(self, documents: Sequence[Document]) -> None:
+    def __init__(self, documents: Sequence[ToolText]) -> None:
         self._size = len(documents)
         self._terms: dict[str, int] = {}
         self._merged: dict[Forms, _Postings] = {}
@@ -106,7 +106,7 @@ class LexicalIndex:
 
 
 def _read_field(
-    documents: Sequence[Document], field: str, numbered: Callable[[str], list[int]]
+    documents: Sequence[ToolText], field: str, numbered: Callable[[str], list[int]]
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """For each use of a term: its cell in the table of terms by tools, and what it counts for."""
     weight, usual = FIELDS[field]

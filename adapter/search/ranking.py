@@ -8,7 +8,7 @@ import numpy as np
 
 from adapter.model.capability import Capability
 from adapter.model.route import Surface
-from adapter.search.documents import Document
+from adapter.search.documents import ToolText
 from adapter.search.finders import Finders
 from adapter.search.lexical import Floats, Mask
 from adapter.search.query import Query
@@ -32,7 +32,7 @@ class Hit:
 
 
 class Ranker:
-    def __init__(self, tools: Sequence[Capability], documents: Sequence[Document]) -> None:
+    def __init__(self, tools: Sequence[Capability], documents: Sequence[ToolText]) -> None:
         self._tools = tools
         self._positions = {tool.name: position for position, tool in enumerate(tools)}
         self._scorer = Scorer(tools, documents)

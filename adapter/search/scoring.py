@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adapter.model.capability import Capability
-from adapter.search.documents import Document
+from adapter.search.documents import ToolText
 from adapter.search.lexical import Floats, LexicalIndex, Mask, Match
 from adapter.search.query import Concept, Query, Step
 from adapter.search.text import terms
@@ -42,7 +42,7 @@ class Scores:
 
 
 class Scorer:
-    def __init__(self, tools: Sequence[Capability], documents: Sequence[Document]) -> None:
+    def __init__(self, tools: Sequence[Capability], documents: Sequence[ToolText]) -> None:
         self._index = LexicalIndex(documents)
         self._priors = np.array([_prior(tool) for tool in tools], dtype=np.float32)
         self._if_asked = np.array([1 if tool.risk == "read" else WRITE_FOR_QUESTION for tool in tools], np.float32)

@@ -25,7 +25,7 @@ class Group:
 
 
 @dataclass(frozen=True, slots=True)
-class Phrase:
+class GlossaryPhrase:
     """A stretch of text that the glossary knows."""
 
     text: str
@@ -42,7 +42,7 @@ class Glossary:
                 self._groups.setdefault(key, []).append(group)
                 self._longest[key[0]] = max(len(key), self._longest.get(key[0], 0))
 
-    def phrases(self, text: str) -> Iterator[Phrase]:
+    def phrases(self, text: str) -> Iterator[GlossaryPhrase]:
         """From left to right, the longest that fits."""
         written = _units(text)
         keys = tuple(map(_unit_key, written))
@@ -52,10 +52,12 @@ class Glossary:
             while end > start and keys[start:end] not in self._groups:
                 end -= 1
             if end > start:
-                yield Phrase(("" if is_unspaced(keys[start]) else " ").join(written[start:end]), keys[start:end])
+                yield GlossaryPhrase(
+                    ("" if is_unspaced(keys[start]) else " ").join(written[start:end]), keys[start:end]
+                )
             start = max(end, start + 1)
 
-    def synonyms(self, phrase: Phrase) -> Mapping[Key, float]:
+    def synonyms(self, phrase: GlossaryPhrase) -> Mapping[Key, float]:
         """Each as the terms that a tool must have, with its weight."""
         if phrase.key not in self._synonyms:
             found: dict[Key, float] = {}
@@ -66,7 +68,7 @@ class Glossary:
             self._synonyms[phrase.key] = found
         return self._synonyms[phrase.key]
 
-    def is_qualifier(self, phrase: Phrase) -> bool:
+    def is_qualifier(self, phrase: GlossaryPhrase) -> bool:
         return all(group.qualifier for group in self._groups[phrase.key])
 
     def in_english(self, text: str) -> str:
@@ -79,7 +81,7 @@ class Glossary:
         return " ".join(group.phrases[0] for phrase in self.phrases(run) for group in self._groups[phrase.key][:2])
 
 
-def _weight(phrase: Phrase, other: str, group: Group) -> float:
+def _weight(phrase: GlossaryPhrase, other: str, group: Group) -> float:
     if group.own:
         return 1.0
     translated = is_unspaced(other) != is_unspaced(phrase.text)

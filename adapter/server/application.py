@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 from adapter.config.variables import is_loopback
 from adapter.gateway import telemetry
 from adapter.gateway.runtime import Release
-from adapter.gateway.state import State, open_state
+from adapter.gateway.state import ProcessState, open_state
 from adapter.identity.verifier import Verifier
 from adapter.model.diagnostic import CommandError, ProjectError
 from adapter.project.load import load_project
@@ -27,7 +27,7 @@ FIXED_AT_START = ("public_url", "database", "redis", "identity", "audit")
 
 @dataclass(slots=True)
 class _Running:
-    state: State
+    state: ProcessState
     verifier: Verifier
     holders: set[asyncio.Task[None]] = field(default_factory=set)
     """One task for each site that is serving or draining."""

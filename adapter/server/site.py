@@ -11,9 +11,9 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from adapter.gateway import telemetry
-from adapter.gateway.approvals.desk import Approvals
+from adapter.gateway.approvals.desk import ApprovalDesk
 from adapter.gateway.runtime import Release, connect
-from adapter.gateway.state import State
+from adapter.gateway.state import ProcessState
 from adapter.gateway.tools import open_tools
 from adapter.identity.dev import DevIssuer
 from adapter.identity.verifier import Verifier
@@ -31,7 +31,7 @@ _OPERATOR_PATHS = frozenset({"/healthz", "/readyz", "/metrics", "/.well-known/jw
 
 
 class Site:
-    def __init__(self, release: Release, state: State, approvals: ASGIApp) -> None:
+    def __init__(self, release: Release, state: ProcessState, approvals: ASGIApp) -> None:
         self._state, self._approvals = state, approvals
         self.handlers: dict[str, Handler] = {"/healthz": document({"status": "ok"}), "/readyz": self._ready}
         if release.settings.metrics:
@@ -80,13 +80,13 @@ class Site:
 
 
 @asynccontextmanager
-async def open_site(release: Release, state: State, verifier: Verifier) -> AsyncIterator[Site]:
+async def open_site(release: Release, state: ProcessState, verifier: Verifier) -> AsyncIterator[Site]:
     """Must be entered and left in one task, as FastMCP's lifespans demand."""
     settings = release.settings
     async with AsyncExitStack() as stack:
         gateway, upstreams = await stack.enter_async_context(connect(release, state))
         tools = await stack.enter_async_context(open_tools(release, gateway))
-        approvals = Approvals(state.journal, state.audit, release.routes, release.digests, state.blocks)
+        approvals = ApprovalDesk(state.journal, state.audit, release.routes, release.digests, state.blocks)
         site = Site(release, state, approvals_app(approvals, verifier, settings, release.state_dir))
         if settings.identity == "dev":
             documents = DevIssuer(release.state_dir, settings.public_url).documents()

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import Executable, bindparam, delete, func, insert, null, select, update
 
-from adapter.store.entry import Draft, Entry, columns_of, entry_of
-from adapter.store.states import OPEN, STATE_NOW, State, stored_as
+from adapter.store.entry import Draft, JournalEntry, columns_of, entry_of
+from adapter.store.states import OPEN, STATE_NOW, CallState, stored_as
 from adapter.store.tables import CALLS, KEYS
 from adapter.store.text import storable
 from adapter.store.transaction import Transaction
@@ -60,17 +60,17 @@ class CallRows:
         owner = transaction.execute(_OWNER, {"wanted": storable(call_id)}).scalar()
         return cls.of_caller(transaction, owner or "")
 
-    def by_id(self, call_id: str) -> Entry | None:
+    def by_id(self, call_id: str) -> JournalEntry | None:
         return self._first(_BY_ID, call_id) if _CALL_ID.fullmatch(call_id) else None
 
-    def by_key(self, key: str) -> Entry | None:
+    def by_key(self, key: str) -> JournalEntry | None:
         return self._first(_BY_KEY, key)
 
-    def last_identical(self, draft: Draft) -> Entry | None:
+    def last_identical(self, draft: Draft) -> JournalEntry | None:
         """A new call starts only when no identical one is open, so only the last can be."""
         return self._first(_BY_FINGERPRINT, draft.fingerprint)
 
-    def is_last_write(self, entry: Entry) -> bool:
+    def is_last_write(self, entry: JournalEntry) -> bool:
         return self.transaction.execute(_LAST_WRITE, {"owner": entry.caller.key}).scalar() == entry.id
 
     def leased(self, caller_key: str, lease: str) -> str | None:
@@ -83,7 +83,9 @@ class CallRows:
     def next_position(self, caller_key: str) -> int:
         return int(self.transaction.execute(_LAST_POSITION, {"owner": caller_key}).scalar() or 0) + 1
 
-    def matching(self, state: State | None, equal: Mapping[str, str | None], limit: int | None) -> list[Entry]:
+    def matching(
+        self, state: CallState | None, equal: Mapping[str, str | None], limit: int | None
+    ) -> list[JournalEntry]:
         """The newest first, without their frozen requests and results, which may be large."""
         query = _LISTED.where(*(CALLS.c[name] == storable(value) for name, value in equal.items() if value))
         if state:
@@ -92,17 +94,17 @@ class CallRows:
         rows = self.transaction.execute(query.order_by(CALLS.c.updated_at.desc()).limit(limit), {"now": self.now})
         return [entry_of(row) for row in rows]
 
-    def add(self, draft: Draft, state: State, **values: Any) -> None:
+    def add(self, draft: Draft, state: CallState, **values: Any) -> None:
         position = self.next_position(draft.caller.key)
         start = {"state": state, "position": position, "created_at": self.now, "updated_at": self.now}
         blank = {"summary": "", "approver": "", "comment": ""}
         self.transaction.execute(_INSERT, columns_of(draft) | start | blank | values)
 
-    def move(self, call_id: str, state: State, **values: Any) -> Entry:
+    def move(self, call_id: str, state: CallState, **values: Any) -> JournalEntry:
         self.transaction.execute(_UPDATE, {"wanted": call_id, "state": state, "updated_at": self.now, **values})
         return self.require(call_id)
 
-    def settle(self, call_id: str, lease: str, state: State, *, overrule: bool, **values: Any) -> None:
+    def settle(self, call_id: str, lease: str, state: CallState, *, overrule: bool, **values: Any) -> None:
         """Ends the attempt that holds the lease. Only with `overrule` does it change a call that is already closed."""
         ended = {"state": state, "updated_at": self.now, "deadline": self.now, "lease": None}
         statement = _SETTLE if overrule else _SETTLE_OPEN
@@ -114,9 +116,9 @@ class CallRows:
     def unbind(self, key: str) -> None:
         self.transaction.execute(_UNBIND, {"wanted": key})
 
-    def require(self, call_id: str) -> Entry:
+    def require(self, call_id: str) -> JournalEntry:
         return entry_of(self.transaction.execute(_BY_ID, {"wanted": call_id, "now": self.now}).one())
 
-    def _first(self, query: Executable, wanted: str) -> Entry | None:
+    def _first(self, query: Executable, wanted: str) -> JournalEntry | None:
         row = self.transaction.execute(query, {"wanted": wanted, "now": self.now}).first()
         return None if row is None else entry_of(row)

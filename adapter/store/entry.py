@@ -9,11 +9,11 @@ from typing import Any
 from sqlalchemy import Row
 
 from adapter.model.capability import Returns
-from adapter.model.exchange import Request
+from adapter.model.exchange import HttpRequest
 from adapter.model.principal import Caller
 from adapter.model.result import Failure, Result
 from adapter.model.values import JsonObject, Risk
-from adapter.store.states import State
+from adapter.store.states import CallState
 from adapter.store.text import storable, to_json
 
 
@@ -23,7 +23,7 @@ class Frozen:
 
     arguments: JsonObject
     pins: JsonObject
-    request: Request
+    request: HttpRequest
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,8 +58,8 @@ class Draft:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Entry(Draft):
-    state: State
+class JournalEntry(Draft):
+    state: CallState
     """At the moment it was read."""
     position: int
     created_at: float
@@ -97,13 +97,13 @@ def columns_of(draft: Draft) -> dict[str, Any]:
     }
 
 
-def entry_of(row: Row[Any]) -> Entry:
+def entry_of(row: Row[Any]) -> JournalEntry:
     facts = json.loads(row.facts)
     facts["caller"] = Caller(**facts["caller"], key=row.caller_key)
     facts["rules"] = tuple(facts["rules"])
     if isinstance(facts["returns"], list):
         facts["returns"] = tuple(facts["returns"])
-    return Entry(
+    return JournalEntry(
         **facts,
         **{name: getattr(row, name) for name in _COLUMNS + _PROGRESS},
         state=row.state_now,
@@ -135,4 +135,4 @@ def _load_frozen(text: str) -> Frozen:
     sent = stored["request"]
     headers = tuple((name, value) for name, value in sent["headers"])
     body = None if sent["body"] is None else base64.b64decode(sent["body"])
-    return Frozen(stored["arguments"], stored["pins"], Request(sent["method"], sent["target"], headers, body))
+    return Frozen(stored["arguments"], stored["pins"], HttpRequest(sent["method"], sent["target"], headers, body))

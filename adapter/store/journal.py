@@ -15,8 +15,8 @@ from adapter.store.audit import add_row
 from adapter.store.blocks import is_blocked
 from adapter.store.call_rows import CallRows
 from adapter.store.database import Database
-from adapter.store.entry import Draft, Entry, dump_result
-from adapter.store.states import FREES_KEY, OPEN, REPLAY_WINDOW, State
+from adapter.store.entry import Draft, JournalEntry, dump_result
+from adapter.store.states import FREES_KEY, OPEN, REPLAY_WINDOW, CallState
 from adapter.store.text import storable
 from adapter.store.transaction import Transaction
 
@@ -45,7 +45,7 @@ class Ticket:
 
     call_id: str
     lease: Lease
-    unsent: State
+    unsent: CallState
     """The state to go back to if the API does nothing."""
 
 
@@ -53,7 +53,7 @@ class Ticket:
 class Held:
     """The request is not to be sent now."""
 
-    entry: Entry
+    entry: JournalEntry
     because: Literal["asked", "joined", "conflict"]
     """It starts to wait for approval; it is this earlier call; or its key belongs to this other call."""
 
@@ -79,7 +79,7 @@ class Journal:
         """Of all who resume an approved call at once, one gets the ticket."""
         return await self._for_caller(lease.caller_key, lambda rows: _claim(rows, rows.require(call_id), lease))
 
-    async def settle(self, ticket: Ticket, state: State, summary: str, result: Result | None = None) -> None:
+    async def settle(self, ticket: Ticket, state: CallState, summary: str, result: Result | None = None) -> None:
         """Records what came of a ticket. Doing so again changes nothing."""
         values = {"summary": storable(summary), "result": result and dump_result(result)}
         if state != "approved":
@@ -96,42 +96,46 @@ class Journal:
 
         def withdraw(rows: CallRows) -> None:
             if call_id := rows.leased(lease.caller_key, lease.token):
-                state: State = "approved" if draft.approval_ttl else "not-done" if call_id == draft.id else "unknown"
+                state: CallState = (
+                    "approved" if draft.approval_ttl else "not-done" if call_id == draft.id else "unknown"
+                )
                 rows.settle(call_id, lease.token, state, overrule=False, summary="the journal did not answer")
 
         await self._for_caller(lease.caller_key, withdraw)
 
-    async def get(self, call_id: str) -> Entry | None:
+    async def get(self, call_id: str) -> JournalEntry | None:
         # Under the lock, so that a call is never seen to expire while a claim of it is about to commit.
         return await self._for_call(call_id, lambda rows: rows.by_id(call_id))
 
-    async def waiting(self) -> list[Entry]:
+    async def waiting(self) -> list[JournalEntry]:
         """The calls that wait for approval, the newest first."""
         return await self.find(state="waiting")
 
     async def find(
         self,
-        state: State | None = None,
+        state: CallState | None = None,
         route: str | None = None,
         subject: str | None = None,
         tool: str | None = None,
         limit: int | None = None,
-    ) -> list[Entry]:
+    ) -> list[JournalEntry]:
         """The most recently changed first. Only `get` gives `frozen` and `result`."""
         equal = {"route": route, "subject": subject, "tool": tool}
         return await self._database.run(lambda work: CallRows.reading(work).matching(state, equal, limit), write=False)
 
     async def approve(
         self, call_id: str, approver: str, comment: str = "", row: AuditRow | None = None
-    ) -> Entry | None:
+    ) -> JournalEntry | None:
         """None when the call is not waiting. The audit row commits with the decision, and only with it."""
         return await self._for_call(call_id, lambda rows: _decide(rows, call_id, "approved", approver, comment, row))
 
-    async def reject(self, call_id: str, approver: str, comment: str = "", row: AuditRow | None = None) -> Entry | None:
+    async def reject(
+        self, call_id: str, approver: str, comment: str = "", row: AuditRow | None = None
+    ) -> JournalEntry | None:
         """As `approve`."""
         return await self._for_call(call_id, lambda rows: _decide(rows, call_id, "rejected", approver, comment, row))
 
-    async def void(self, call_id: str) -> Entry:
+    async def void(self, call_id: str) -> JournalEntry:
         """Ends the wait or the approval of a call whose tool has changed. Any other call stays as it is."""
         return await self._for_call(call_id, lambda rows: _void(rows, rows.require(call_id), TOOL_CHANGED))
 
@@ -142,7 +146,9 @@ class Journal:
         return await self._database.run(lambda transaction: work(CallRows.of_call(transaction, call_id)))
 
 
-def resolve(transaction: Transaction, call_id: str, state: Literal["done", "not-done"], summary: str) -> Entry | None:
+def resolve(
+    transaction: Transaction, call_id: str, state: Literal["done", "not-done"], summary: str
+) -> JournalEntry | None:
     """An operator's word on an unknown outcome. None when there is no such call, or its outcome is not unknown."""
     rows = CallRows.of_call(transaction, call_id)
     entry = rows.by_id(call_id)
@@ -173,7 +179,7 @@ def _admit(rows: CallRows, draft: Draft, key: str | None, lease: Lease, idempote
     return admission
 
 
-def _is_reissued(rows: CallRows, last: Entry) -> bool:
+def _is_reissued(rows: CallRows, last: JournalEntry) -> bool:
     return last.state == "done" and rows.now - last.updated_at < REPLAY_WINDOW and rows.is_last_write(last)
 
 
@@ -185,13 +191,13 @@ def _start(rows: CallRows, draft: Draft, lease: Lease) -> Admission:
     return Ticket(draft.id, lease, "not-done")
 
 
-def _join(rows: CallRows, entry: Entry, draft: Draft, lease: Lease, idempotent: bool) -> Admission:
+def _join(rows: CallRows, entry: JournalEntry, draft: Draft, lease: Lease, idempotent: bool) -> Admission:
     # An approval is good for one send, and a result is stored under the entry's own lock entry.
     repeatable = idempotent and not entry.approval_ttl and entry.tool_digest == draft.tool_digest
     return _send_again(rows, entry, lease) if repeatable and entry.state == "unknown" else Held(entry, "joined")
 
 
-def _claim(rows: CallRows, entry: Entry, lease: Lease) -> Ticket | Held:
+def _claim(rows: CallRows, entry: JournalEntry, lease: Lease) -> Ticket | Held:
     if entry.state != "approved":
         return Held(entry, "joined")
     # Blocking a stolen account must also stop what it has approved.
@@ -200,25 +206,25 @@ def _claim(rows: CallRows, entry: Entry, lease: Lease) -> Ticket | Held:
     return _send_again(rows, entry, lease)
 
 
-def _send_again(rows: CallRows, entry: Entry, lease: Lease) -> Ticket:
+def _send_again(rows: CallRows, entry: JournalEntry, lease: Lease) -> Ticket:
     position, deadline = rows.next_position(lease.caller_key), rows.now + lease.timeout + GRACE
     rows.move(entry.id, "sending", lease=lease.token, deadline=deadline, position=position)
     return Ticket(entry.id, lease, entry.state)
 
 
-def _unless_changed(rows: CallRows, entry: Entry, draft: Draft) -> Entry:
+def _unless_changed(rows: CallRows, entry: JournalEntry, draft: Draft) -> JournalEntry:
     return entry if entry.tool_digest == draft.tool_digest else _void(rows, entry, TOOL_CHANGED)
 
 
-def _void(rows: CallRows, entry: Entry, cause: str) -> Entry:
+def _void(rows: CallRows, entry: JournalEntry, cause: str) -> JournalEntry:
     if entry.state not in ("waiting", "approved"):
         return entry
     return rows.move(entry.id, "expired", summary=cause, frozen=None, lease=None)
 
 
 def _decide(
-    rows: CallRows, call_id: str, state: State, approver: str, comment: str, row: AuditRow | None
-) -> Entry | None:
+    rows: CallRows, call_id: str, state: CallState, approver: str, comment: str, row: AuditRow | None
+) -> JournalEntry | None:
     entry = rows.by_id(call_id)
     if entry is None or entry.state != "waiting":
         return None

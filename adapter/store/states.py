@@ -6,13 +6,13 @@ from sqlalchemy import ColumnElement, Double, bindparam, case, literal_column, o
 
 from adapter.store.tables import CALLS
 
-State: TypeAlias = Literal[
+CallState: TypeAlias = Literal[
     "waiting", "approved", "rejected", "expired", "sending", "done", "failed", "not-done", "unknown", "lapsed"
 ]
 
-OPEN: tuple[State, ...] = ("waiting", "approved", "sending", "unknown")
+OPEN: tuple[CallState, ...] = ("waiting", "approved", "sending", "unknown")
 """An identical request joins a call in one of these states, and pruning leaves it alone."""
-FREES_KEY: tuple[State, ...] = ("not-done", "lapsed")
+FREES_KEY: tuple[CallState, ...] = ("not-done", "lapsed")
 
 REPLAY_WINDOW = 60
 """In seconds: how long a write without a key counts as a reissue of the caller's last."""
@@ -25,7 +25,7 @@ def _word(word: str) -> ColumnElement[str]:
     return literal_column(f"'{word}'")
 
 
-def stored_as(*states: State) -> ColumnElement[bool]:
+def stored_as(*states: CallState) -> ColumnElement[bool]:
     return or_(*(CALLS.c.state == _word(state) for state in states))
 
 

@@ -7,7 +7,7 @@ from adapter.config.environment import Deployment
 from adapter.config.fields import parse_duration
 from adapter.model.capability import Capability
 from adapter.model.decision import Allow
-from adapter.model.exchange import NoAnswer, NotSent, Response
+from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
 from adapter.model.values import JsonObject
 from adapter.upstream.assertion import Assertions
 from adapter.upstream.health import HealthChecks
@@ -55,7 +55,7 @@ class Upstreams:
 
     async def send(
         self, permit: Allow, call_id: str | None = None, trace: Mapping[str, str] = MappingProxyType({})
-    ) -> Response | NotSent | NoAnswer:
+    ) -> HttpResponse | NotSent | NoAnswer:
         if not isinstance(permit, Allow):  # NeedsApproval has a `call` too.
             raise TypeError("only an allowed call is sent")
         tool = permit.call.tool

@@ -12,7 +12,7 @@ from adapter.upstream.proof import Proof, spellings_of
 from adapter.upstream.tokens import ExchangedTokens, ServiceTokens
 
 
-class Credential(Protocol):
+class ProofSource(Protocol):
     async def for_call(self, call: Call, call_id: str | None, deadline: float) -> Proof:
         """Raises NoCredential, at the deadline at the latest."""
 
@@ -42,7 +42,7 @@ class Fixed:
         """It holds no connection."""
 
 
-def credential_for(source: str, settings: config.Credential, public_url: str, base_path: str) -> Credential:
+def credential_for(source: str, settings: config.Credential, public_url: str, base_path: str) -> ProofSource:
     """Raises CommandError for a secret that could never work."""
     match settings:
         case config.ClientCredentials():

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import quote, quote_plus, unquote_plus
 
-from adapter.model.exchange import Request, Response
+from adapter.model.exchange import HttpRequest, HttpResponse
 
 MIN_SECRET_SIZE = 8
 """A shorter secret would match ordinary data, and replacing that would corrupt results."""
 REDACTED = "[redacted]"
 
 
-class NoCredential(Exception):
+class CredentialUnavailable(Exception):
     """The message is a clause that is safe to show a model."""
 
 
@@ -27,15 +27,17 @@ class Proof:
     def bearer(cls, token: str) -> "Proof":
         return cls(header=("Authorization", f"Bearer {token}"), spellings=spellings_of([token]))
 
-    def attach(self, request: Request) -> Request:
+    def attach(self, request: HttpRequest) -> HttpRequest:
         """An argument of the same name never stands beside the credential, where the API might prefer it."""
         if self.header:
-            return Request(request.method, request.target, _with_header(request.headers, *self.header), request.body)
+            return HttpRequest(
+                request.method, request.target, _with_header(request.headers, *self.header), request.body
+            )
         if self.query:
             return replace(request, target=_with_parameter(request.target, *self.query))
         return request
 
-    def redact(self, response: Response) -> Response:
+    def redact(self, response: HttpResponse) -> HttpResponse:
         """Error pages and paging links often repeat the request, credential included."""
         for secret in self.spellings:
             if secret.encode() in response.body or secret in "\n".join(response.headers.values()):

@@ -6,9 +6,9 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import TypeAlias
 
-from adapter.model.exchange import NoAnswer, NotSent, Response
+from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
 
-Outcome: TypeAlias = Response | NotSent | NoAnswer
+Outcome: TypeAlias = HttpResponse | NotSent | NoAnswer
 
 BACKOFF = (0.2, 0.6)
 """The longest pause before each further attempt. Each is cut by up to half at random, to spread callers out."""
@@ -19,9 +19,9 @@ TURNED_AWAY = frozenset({401, 429, 503})
 
 def pause_after(outcome: Outcome, backoff: float) -> float | None:
     """None when the outcome is final."""
-    if isinstance(outcome, Response) and outcome.status not in RETRIED:
+    if isinstance(outcome, HttpResponse) and outcome.status not in RETRIED:
         return None
-    asked = _retry_after(outcome.headers.get("retry-after", "")) if isinstance(outcome, Response) else 0
+    asked = _retry_after(outcome.headers.get("retry-after", "")) if isinstance(outcome, HttpResponse) else 0
     return max(asked, backoff * random.uniform(0.5, 1))
 
 
@@ -33,7 +33,7 @@ def combine(earlier: Outcome, later: Outcome) -> Outcome:
 
 
 def _did_nothing(outcome: Outcome) -> bool:
-    return isinstance(outcome, NotSent) or (isinstance(outcome, Response) and outcome.status in TURNED_AWAY)
+    return isinstance(outcome, NotSent) or (isinstance(outcome, HttpResponse) and outcome.status in TURNED_AWAY)
 
 
 def _retry_after(value: str) -> float:

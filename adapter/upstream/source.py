@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from adapter.config.fields import parse_duration, parse_size
 from adapter.config.settings import Source
 from adapter.model.decision import Call
-from adapter.model.exchange import NotSent, Request, Response
+from adapter.model.exchange import HttpRequest, HttpResponse, NotSent
 from adapter.upstream.credentials import credential_for
-from adapter.upstream.proof import NoCredential
+from adapter.upstream.proof import CredentialUnavailable
 from adapter.upstream.retries import BACKOFF, Outcome, combine, pause_after
 from adapter.upstream.transport import Transport
 
@@ -20,7 +20,7 @@ PROBE_TIMEOUT = 5.0
 class _Sending:
     call: Call
     call_id: str | None
-    request: Request
+    request: HttpRequest
     deadline: float
     repeatable: bool
     renewed: bool = False
@@ -53,11 +53,11 @@ class SourceClient:
         """Why the health check failed, if it did. It skips the queue: a busy source is not a sick one."""
         try:
             proof = await self.credential.for_probe()
-        except NoCredential as error:
+        except CredentialUnavailable as error:
             return str(error)
         deadline = asyncio.get_running_loop().time() + min(self._timeout, PROBE_TIMEOUT)
-        outcome = await self._transport.send(proof.attach(Request("GET", target)), deadline, repeatable=True)
-        if isinstance(outcome, Response):
+        outcome = await self._transport.send(proof.attach(HttpRequest("GET", target)), deadline, repeatable=True)
+        if isinstance(outcome, HttpResponse):
             return None if 200 <= outcome.status < 300 else f"the API answered {outcome.status}"
         return outcome.reason
 
@@ -86,23 +86,23 @@ class SourceClient:
     async def _authenticated(self, sending: _Sending) -> Outcome:
         try:
             proof = await self.credential.for_call(sending.call, sending.call_id, sending.deadline)
-        except NoCredential as error:
+        except CredentialUnavailable as error:
             sending.lacks_credential = True
             return NotSent(str(error))
         request = proof.attach(sending.request)
         outcome = await self._transport.send(request, sending.deadline, repeatable=sending.repeatable)
-        if not isinstance(outcome, Response):
+        if not isinstance(outcome, HttpResponse):
             return outcome
         outcome = proof.redact(outcome)
         # A 401 says that the request was not applied (RFC 9110, 15.5.2), so a write too may be sent again.
         if outcome.status == 401 and not sending.renewed and self.credential.discard(sending.call, proof):
             sending.renewed = True
             again = await self._authenticated(sending)
-            return proof.redact(again) if isinstance(again, Response) else combine(outcome, again)
+            return proof.redact(again) if isinstance(again, HttpResponse) else combine(outcome, again)
         return outcome
 
 
-def _with_context(call: Call, call_id: str | None, trace: Mapping[str, str]) -> Request:
+def _with_context(call: Call, call_id: str | None, trace: Mapping[str, str]) -> HttpRequest:
     request = call.request
     added = {name.lower(): value for name, value in trace.items() if value.isascii() and value.isprintable()}
     if call_id and call.tool.risk != "read":
@@ -110,4 +110,4 @@ def _with_context(call: Call, call_id: str | None, trace: Mapping[str, str]) -> 
     if not added:
         return request
     kept = (header for header in request.headers if header[0].lower() not in added)
-    return Request(request.method, request.target, (*kept, *added.items()), request.body)
+    return HttpRequest(request.method, request.target, (*kept, *added.items()), request.body)

@@ -15,7 +15,7 @@ from adapter.identity.oauth import EndpointError, OAuthClient
 from adapter.model.decision import Call
 from adapter.model.values import JsonObject
 from adapter.net.flights import Flights
-from adapter.upstream.proof import NoCredential, Proof
+from adapter.upstream.proof import CredentialUnavailable, Proof
 
 CACHE_SIZE = 10_000
 DEFAULT_LIFETIME = 60.0
@@ -54,7 +54,7 @@ class _TokenCache:
             async with asyncio.timeout_at(deadline):
                 return await self._flights.join(owner, lambda: self._fetch(owner, grant, expires_at))
         except TimeoutError:
-            raise NoCredential("no credential for the API could be had in time") from None
+            raise CredentialUnavailable("no credential for the API could be had in time") from None
 
     def _drop(self, owner: Hashable, proof: Proof) -> None:
         # Of many calls that were refused together, only the first drops the token; the rest take its successor.
@@ -72,7 +72,9 @@ class _TokenCache:
             if str(error) != self._failure:
                 log.warning("Client %s got no token: the token endpoint %s", settings.client_id, error)
             self._failure = str(error)
-            raise NoCredential(f"no credential for the API could be had, as the token endpoint {error}") from None
+            raise CredentialUnavailable(
+                f"no credential for the API could be had, as the token endpoint {error}"
+            ) from None
         self._failure = ""
         self._held[owner] = _Held(proof, asked_at + min(_usable_for(answer), expires_at - time.time()))
         return proof
@@ -95,7 +97,9 @@ class ExchangedTokens(_TokenCache):
 
     async def for_call(self, call: Call, call_id: str | None, deadline: float) -> Proof:
         if not call.principal.token:
-            raise NoCredential("the API needs a token exchanged for the caller's own, and this caller has none")
+            raise CredentialUnavailable(
+                "the API needs a token exchanged for the caller's own, and this caller has none"
+            )
         grant = {
             "grant_type": TOKEN_EXCHANGE,
             "subject_token": call.principal.token,

@@ -7,7 +7,7 @@ from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError
 from yarl import URL
 
-from adapter.model.exchange import NoAnswer, NotSent, Request, Response
+from adapter.model.exchange import HttpRequest, HttpResponse, NoAnswer, NotSent
 from adapter.net.session import describe_failure, open_session, read_body
 
 IDLE_FOR_REPEATABLE = 15.0
@@ -60,7 +60,9 @@ class Transport:
         self._max_response_size = max_response_size
         self._sessions: dict[float, aiohttp.ClientSession] = {}
 
-    async def send(self, request: Request, deadline: float, *, repeatable: bool) -> Response | NotSent | NoAnswer:
+    async def send(
+        self, request: HttpRequest, deadline: float, *, repeatable: bool
+    ) -> HttpResponse | NotSent | NoAnswer:
         once = _Once()
         try:
             async with (
@@ -80,7 +82,7 @@ class Transport:
         # aiohttp keeps bytes that are not UTF-8 as lone surrogates, which neither JSON nor a database takes.
         headers = {name.lower(): value.encode(errors="replace").decode() for name, value in response.headers.items()}
         headers.pop("set-cookie", None)
-        return Response(response.status, headers, body or b"", too_large=body is None)
+        return HttpResponse(response.status, headers, body or b"", too_large=body is None)
 
     async def close(self) -> None:
         for session in self._sessions.values():

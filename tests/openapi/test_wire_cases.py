@@ -11,7 +11,7 @@ import yaml
 from werkzeug.formparser import FormDataParser
 from werkzeug.http import parse_options_header
 
-from adapter.model.exchange import Response
+from adapter.model.exchange import HttpResponse
 from adapter.openapi.request.bind import InvalidArguments, bind
 from adapter.openapi.response.to_result import to_result
 from adapter.schema.lookup import input_schema
@@ -51,7 +51,7 @@ def test_wire_case(file):
         return
     answer = case.get("respond", {"status": 200})
     body = base64.b64decode(answer.get("body_base64", "")) or answer.get("body", "").encode()
-    result = to_result(Response(answer["status"], answer.get("headers", {}), body), tool, 65536)
+    result = to_result(HttpResponse(answer["status"], answer.get("headers", {}), body), tool, 65536)
     assert result.outcome == ("upstream_error" if wanted.pop("error", False) else "ok")
     assert result.content[0]["type"] == wanted.pop("result_type", "text") and isinstance(result.data, dict)
     assert all(piece in result.content[0]["text"] for piece in wanted.pop("result_contains", ()))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapter.model.exchange import Response
+from adapter.model.exchange import HttpResponse
 from adapter.openapi.response.to_result import to_result
 from tests.support.specs import TEXT, array, record, ref, tool
 
@@ -16,7 +16,7 @@ SCHEMAS = {"Order": record(id=TEXT, customer=record(name=TEXT), parts=array(ref(
 
 def result_of(body, content_type="application/json", status=200, found=PLAIN, size=65536, **headers):
     body = body if isinstance(body, bytes) else json.dumps(body).encode()
-    return to_result(Response(status, {"content-type": content_type, **headers}, body), found, size)
+    return to_result(HttpResponse(status, {"content-type": content_type, **headers}, body), found, size)
 
 
 def returning(returns, response=ref("Order")):  # noqa: B008
@@ -69,7 +69,7 @@ def test_an_empty_answer_names_what_was_created():
 
 
 def test_an_answer_too_large_to_read_is_still_a_success():
-    result = to_result(Response(200, {}, b"", too_large=True), PLAIN, 1000)
+    result = to_result(HttpResponse(200, {}, b"", too_large=True), PLAIN, 1000)
     assert result.outcome == "ok" and "too large" in result.data["note"]
 
 

@@ -7,7 +7,7 @@ from adapter.config.environment import Deployment
 from adapter.config.settings import Settings
 from adapter.config.variables import EXPANDED
 from adapter.model.decision import Allow, Call
-from adapter.model.exchange import Request
+from adapter.model.exchange import HttpRequest
 from adapter.model.principal import Caller, Principal
 from adapter.upstream import source
 from adapter.upstream.client import Upstreams
@@ -59,7 +59,7 @@ def permit():
         caller = Caller(principal.issuer, principal.subject, "app", {}, f"{claims['sub']}/{claims.get('tenant')}")
         usual = {"source": "shop", "name": "order_get", "idempotent": False, "timeout": None}
         capability = SimpleNamespace(**usual | {"risk": "read" if method == "GET" else "write"} | tool)
-        request = Request(method, target, headers, body)
+        request = HttpRequest(method, target, headers, body)
         return Allow(Call(SimpleNamespace(name="support"), principal, caller, capability, {}, {}, request), ())
 
     return make

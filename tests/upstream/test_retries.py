@@ -3,7 +3,7 @@ from email.utils import formatdate
 
 import pytest
 
-from adapter.model.exchange import NoAnswer, NotSent, Response
+from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
 from adapter.upstream.retries import combine, pause_after
 from tests.support.loopback import Answer
 
@@ -43,7 +43,7 @@ async def test_a_retry_after_past_the_timeout_is_passed_on_at_once(upstreams_for
 
 def test_retry_after_is_read_as_seconds_or_a_date():
     def pause(value):
-        return pause_after(Response(503, {"retry-after": value}, b""), 0.2)
+        return pause_after(HttpResponse(503, {"retry-after": value}, b""), 0.2)
 
     assert (pause("7"), pause("1.5")) == (7, 1.5)
     assert 500 < pause(formatdate(time.time() + 600, usegmt=True)) <= 600
@@ -57,6 +57,6 @@ async def test_a_later_refusal_does_not_hide_an_attempt_that_may_have_acted(upst
     assert (await upstreams.send(permit("PUT", idempotent=True))).status == 504
 
 
-@pytest.mark.parametrize("earlier", [NoAnswer("x"), Response(502, {}, b""), Response(503, {}, b"")])
+@pytest.mark.parametrize("earlier", [NoAnswer("x"), HttpResponse(502, {}, b""), HttpResponse(503, {}, b"")])
 def test_a_call_that_was_sent_once_is_never_reported_as_not_sent(earlier):
     assert combine(earlier, NotSent("y")) is earlier

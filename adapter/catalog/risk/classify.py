@@ -22,14 +22,16 @@ _PARTICIPLE = re.compile("[a-z]+[^e]ed")
 _WARNINGS = {reason: re.compile(pattern) for reason, pattern in rules.WARNINGS.items()}
 
 
-class Verdict(NamedTuple):
+class Classification(NamedTuple):
     risk: Risk
     reason: str
     doubtful: bool = False
 
-    def held_at(self, risk: Risk) -> "Verdict":
+    def held_at(self, risk: Risk) -> "Classification":
         """For an operation that was locked under the rules of another release."""
-        return self if risk == self.risk else Verdict(risk, f"held by the lock; now derived as {self.risk}", True)
+        return (
+            self if risk == self.risk else Classification(risk, f"held by the lock; now derived as {self.risk}", True)
+        )
 
 
 class _Evidence(NamedTuple):
@@ -38,16 +40,16 @@ class _Evidence(NamedTuple):
     nouns: set[str]
 
 
-def classify(operation: Operation, phrase: Phrase) -> Verdict:
+def classify(operation: Operation, phrase: Phrase) -> Classification:
     method = operation.method
     if method == "DELETE":
-        return Verdict("dangerous", "destroys data (DELETE)")
+        return Classification("dangerous", "destroys data (DELETE)")
     phrase = clarified(operation, phrase)
     evidence = _evidence(method, phrase)
     safe = method in rules.SAFE_METHODS
     plain = _under_safe_method(method, phrase, evidence) if safe else _under_other(operation, phrase, evidence)
     if _completes_a_flow(method, phrase):
-        return Verdict("dangerous", 'may complete a login or a payment ("callback")', doubtful=True)
+        return Classification("dangerous", 'may complete a login or a payment ("callback")', doubtful=True)
     if plain.risk != "read":
         return _by_rule(rules.DANGEROUS, operation, evidence) or _by_warning(operation) or plain
     text = phrase.text
@@ -71,22 +73,22 @@ def _completes_a_flow(method: str, phrase: Phrase) -> bool:
     return not is_plural(words[-1]) and words[-1] not in rules.RECORDS | rules.CALLBACK_SETTINGS
 
 
-def _under_safe_method(method: str, phrase: Phrase, evidence: _Evidence) -> Verdict:
+def _under_safe_method(method: str, phrase: Phrase, evidence: _Evidence) -> Classification:
     stated = (phrase.name.verbs if phrase.name else ()) + phrase.text.verbs
     # The end of a path is often a noun, as in /pulls/{id}/merge, so a name or a text that reads outweighs it.
     outweighed = stated and (phrase.path.tail[:1] == ("with",) or rules.UNMISTAKABLE.isdisjoint(phrase.path.verbs))
     for verb in stated if outweighed else stated + phrase.path.verbs:
         if verb not in _HARMLESS_UNDER_GET:
-            return Verdict("write", f'changes data in spite of {method} ("{_spaced(verb)}")', doubtful=True)
+            return Classification("write", f'changes data in spite of {method} ("{_spaced(verb)}")', doubtful=True)
     if "verify" in evidence.verbs and not rules.CONFIRMABLE.isdisjoint(evidence.heads):
-        return Verdict("write", f'changes data in spite of {method} ("verify")', doubtful=True)
-    return Verdict("read", f"changes nothing ({method})")
+        return Classification("write", f'changes data in spite of {method} ("verify")', doubtful=True)
+    return Classification("read", f"changes nothing ({method})")
 
 
-def _under_other(operation: Operation, phrase: Phrase, evidence: _Evidence) -> Verdict:
+def _under_other(operation: Operation, phrase: Phrase, evidence: _Evidence) -> Classification:
     method = operation.method
     if phrase.segments and "_".join(phrase.segments[-1]) in rules.TRIALS:
-        return Verdict("read", f'only tries the change, in spite of {method} ("dry run")')
+        return Classification("read", f'only tries the change, in spite of {method} ("dry run")')
     verbs = [*(phrase.name.verbs if phrase.name else ()), *phrase.path.verbs]
     verbs += [verb for verb in phrase.text.verbs if verb not in rules.IDLE_IN_TEXT]
     reading = [verb for verb in verbs if verb in rules.READING]
@@ -103,13 +105,15 @@ def _under_other(operation: Operation, phrase: Phrase, evidence: _Evidence) -> V
     if "simulate" in reading and any(rules.SANDBOXES.intersection(segment) for segment in phrase.segments):
         changing.append("simulate")
     if method == "POST" and reading and not changing:
-        return Verdict("read", f'only reads, in spite of POST ("{_spaced(reading[0])}")')
+        return Classification("read", f'only reads, in spite of POST ("{_spaced(reading[0])}")')
     if changing:
-        return Verdict("write", f'changes data ("{_spaced(changing[0])}")', doubtful=method == "POST" and bool(reading))
+        return Classification(
+            "write", f'changes data ("{_spaced(changing[0])}")', doubtful=method == "POST" and bool(reading)
+        )
     to_collection = bool(phrase.path.nouns) and is_plural(phrase.path.nouns[-1])
     if method == "POST" and (sign := _sign_of_a_query(operation, phrase)):
-        return Verdict("read", f"only reads, in spite of POST ({sign})", doubtful=True)
-    return Verdict("write", f"changes data ({method})", doubtful=method == "POST" and not to_collection)
+        return Classification("read", f"only reads, in spite of POST ({sign})", doubtful=True)
+    return Classification("write", f"changes data ({method})", doubtful=method == "POST" and not to_collection)
 
 
 def _sign_of_a_query(operation: Operation, phrase: Phrase) -> str:
@@ -162,7 +166,7 @@ def _heads(nouns: Words) -> Words:
     return (*nouns[-1:], "_".join(nouns[-2:]))
 
 
-def _by_rule(table: Iterable[rules.Rule], operation: Operation, evidence: _Evidence) -> Verdict | None:
+def _by_rule(table: Iterable[rules.RiskRule], operation: Operation, evidence: _Evidence) -> Classification | None:
     verbs, heads, nouns = evidence
     for rule in table:
         if (
@@ -176,15 +180,15 @@ def _by_rule(table: Iterable[rules.Rule], operation: Operation, evidence: _Evide
         if arguments or not rule.arguments:
             found = (rule.verbs & verbs, rule.heads & heads, rule.nouns & nouns, arguments)
             shown = " ".join(_spaced(min(words)) for words in found if words)
-            return Verdict("dangerous", f'{rule.reason} ("{shown}")', rule.doubtful)
+            return Classification("dangerous", f'{rule.reason} ("{shown}")', rule.doubtful)
     return None
 
 
-def _by_warning(operation: Operation) -> Verdict | None:
+def _by_warning(operation: Operation) -> Classification | None:
     text = operation.description[:MAX_DESCRIPTION].lower()
     for reason, pattern in _WARNINGS.items():
         if said := pattern.search(text):
-            return Verdict("dangerous", f'{reason} (its text says "{said[0]}")', doubtful=True)
+            return Classification("dangerous", f'{reason} (its text says "{said[0]}")', doubtful=True)
     return None
 
 

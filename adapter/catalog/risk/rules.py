@@ -95,7 +95,7 @@ TRANSPARENT = words("approval audit data detail id info information item list re
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class RiskRule:
     """Holds when each set that it gives has a match."""
 
     reason: str
@@ -175,10 +175,10 @@ _STOPPING = words("drain halt restart stop")
 _DISRUPTING = words("evict failover power_cycle power_off reboot shut_down shutdown")
 
 REVEALING = (
-    Rule("reveals credentials", heads=_SECRETS, unless=_NOT_SECRETS | _PUBLIC_KEYS),
-    Rule("may reveal credentials", heads=words("key"), unless=_NOT_KEYS | _PUBLIC_KEYS | {"public"}, doubtful=True),
-    Rule("may reveal credentials", heads=_VARIABLES, doubtful=True),
-    Rule("may run any statement", verbs=words("query"), nouns=words("graphql sql"), doubtful=True),
+    RiskRule("reveals credentials", heads=_SECRETS, unless=_NOT_SECRETS | _PUBLIC_KEYS),
+    RiskRule("may reveal credentials", heads=words("key"), unless=_NOT_KEYS | _PUBLIC_KEYS | {"public"}, doubtful=True),
+    RiskRule("may reveal credentials", heads=_VARIABLES, doubtful=True),
+    RiskRule("may run any statement", verbs=words("query"), nouns=words("graphql sql"), doubtful=True),
 )
 """These make a read dangerous."""
 
@@ -194,90 +194,102 @@ REASSURANCES = (
 """In the description of a read, these say that the secret itself stays hidden."""
 
 DANGEROUS = (
-    Rule("destroys data", verbs=DESTROYING),
-    Rule("destroys data", verbs=words("remove"), unless=words("amount quantity")),
-    Rule("moves money", verbs=_PAYING),
-    Rule("moves money", verbs=words("withdraw"), unless=words("application cancel offer proposal submission")),
-    Rule("moves money", heads=_MONEY - {"transaction", "transfer"}),
-    Rule("moves money or ownership", heads=words("transaction transfer"), unless=_GOODS),
-    Rule("moves money or ownership", verbs=words("transfer"), unless=_GOODS),
-    Rule("moves money", verbs=_ADJUSTING, heads=words("balance credit fund loyalty_point money wallet")),
-    Rule("moves money", heads=words("amount"), nouns=_MONEY),
-    Rule("moves money", verbs=words("reverse"), nouns=_MONEY | _COMMITMENTS | {"entry", "journal"}),
-    Rule("changes or issues credentials", nouns=_SECRETS, unless=_NOT_SECRETS),
-    Rule("changes access", verbs=_ADMITTING),
-    Rule("changes access", nouns=_ACCESS),
-    Rule("changes access", heads=words("admin auth login share")),
-    Rule("changes access", heads=words("member"), unless=words("customer loyalty")),
-    Rule("changes credentials", arguments=words("current_password old_password")),
-    Rule("changes access", verbs=words("disable end expire extend invalidate manage refresh"), heads=words("session")),
-    Rule("changes access", verbs=_SWITCHING - {"assign"}, heads=_PEOPLE | _HOLDERS),
-    Rule("changes access", verbs=words("assign"), heads=_PEOPLE - {"contact", "customer"}),
-    Rule("changes access", verbs=_SWITCHING, heads=words("state status"), nouns=_PEOPLE - {"admin"}),
-    Rule(
+    RiskRule("destroys data", verbs=DESTROYING),
+    RiskRule("destroys data", verbs=words("remove"), unless=words("amount quantity")),
+    RiskRule("moves money", verbs=_PAYING),
+    RiskRule("moves money", verbs=words("withdraw"), unless=words("application cancel offer proposal submission")),
+    RiskRule("moves money", heads=_MONEY - {"transaction", "transfer"}),
+    RiskRule("moves money or ownership", heads=words("transaction transfer"), unless=_GOODS),
+    RiskRule("moves money or ownership", verbs=words("transfer"), unless=_GOODS),
+    RiskRule("moves money", verbs=_ADJUSTING, heads=words("balance credit fund loyalty_point money wallet")),
+    RiskRule("moves money", heads=words("amount"), nouns=_MONEY),
+    RiskRule("moves money", verbs=words("reverse"), nouns=_MONEY | _COMMITMENTS | {"entry", "journal"}),
+    RiskRule("changes or issues credentials", nouns=_SECRETS, unless=_NOT_SECRETS),
+    RiskRule("changes access", verbs=_ADMITTING),
+    RiskRule("changes access", nouns=_ACCESS),
+    RiskRule("changes access", heads=words("admin auth login share")),
+    RiskRule("changes access", heads=words("member"), unless=words("customer loyalty")),
+    RiskRule("changes credentials", arguments=words("current_password old_password")),
+    RiskRule(
+        "changes access", verbs=words("disable end expire extend invalidate manage refresh"), heads=words("session")
+    ),
+    RiskRule("changes access", verbs=_SWITCHING - {"assign"}, heads=_PEOPLE | _HOLDERS),
+    RiskRule("changes access", verbs=words("assign"), heads=_PEOPLE - {"contact", "customer"}),
+    RiskRule("changes access", verbs=_SWITCHING, heads=words("state status"), nouns=_PEOPLE - {"admin"}),
+    RiskRule(
         "messages people",
         verbs=words("broadcast crosspost dial email notify remind reply resend send"),
         unless=words("feedback heartbeat metric prompt telemetry"),
     ),
-    Rule("messages people", verbs=_CREATING | {"publish", "push"}, heads=_MESSAGES, unless=words("draft template")),
-    Rule("runs arbitrary commands", verbs=words("eval exec execute run"), nouns=words("command script shell sql")),
-    Rule("acts in bulk", verbs=words("batch bulk import")),
-    Rule("acts in bulk", nouns=words("bulk mass multiple several")),
-    Rule("acts in bulk", nouns=words("all"), unless=words("all_field all_property")),
-    Rule("may act in bulk", nouns=words("batch_of list_of set_of"), unless=_ADDING, doubtful=True),
-    Rule("may act in bulk", arguments=words("ids"), unless=_ADDING, doubtful=True),
-    Rule("may destroy data", nouns=words("delete deletion destroy erasure purge wipe"), doubtful=True),
-    Rule("may act in bulk", heads=words("batch"), doubtful=True),
-    Rule("may act in bulk", verbs=_CREATING, heads=words("import"), doubtful=True),
-    Rule("may overwrite data", verbs=_OVERWRITING, doubtful=True),
-    Rule(
+    RiskRule("messages people", verbs=_CREATING | {"publish", "push"}, heads=_MESSAGES, unless=words("draft template")),
+    RiskRule("runs arbitrary commands", verbs=words("eval exec execute run"), nouns=words("command script shell sql")),
+    RiskRule("acts in bulk", verbs=words("batch bulk import")),
+    RiskRule("acts in bulk", nouns=words("bulk mass multiple several")),
+    RiskRule("acts in bulk", nouns=words("all"), unless=words("all_field all_property")),
+    RiskRule("may act in bulk", nouns=words("batch_of list_of set_of"), unless=_ADDING, doubtful=True),
+    RiskRule("may act in bulk", arguments=words("ids"), unless=_ADDING, doubtful=True),
+    RiskRule("may destroy data", nouns=words("delete deletion destroy erasure purge wipe"), doubtful=True),
+    RiskRule("may act in bulk", heads=words("batch"), doubtful=True),
+    RiskRule("may act in bulk", verbs=_CREATING, heads=words("import"), doubtful=True),
+    RiskRule("may overwrite data", verbs=_OVERWRITING, doubtful=True),
+    RiskRule(
         "may overwrite data",
         verbs=words("restore"),
         nouns=_MACHINES | words("backup config setting snapshot"),
         doubtful=True,
     ),
-    Rule("may end a commitment for good", verbs=words("cancel close"), heads=_COMMITMENTS, doubtful=True),
-    Rule("may change credentials", heads=words("certificate key"), unless=_NOT_KEYS, doubtful=True),
-    Rule("may reveal credentials", verbs=words("decrypt reveal"), doubtful=True),
-    Rule("may change credentials", heads=_VARIABLES, doubtful=True),
-    Rule("may change credentials", verbs=words("regenerate rotate"), heads=words("code link pin url"), doubtful=True),
-    Rule(
+    RiskRule("may end a commitment for good", verbs=words("cancel close"), heads=_COMMITMENTS, doubtful=True),
+    RiskRule("may change credentials", heads=words("certificate key"), unless=_NOT_KEYS, doubtful=True),
+    RiskRule("may reveal credentials", verbs=words("decrypt reveal"), doubtful=True),
+    RiskRule("may change credentials", heads=_VARIABLES, doubtful=True),
+    RiskRule(
+        "may change credentials", verbs=words("regenerate rotate"), heads=words("code link pin url"), doubtful=True
+    ),
+    RiskRule(
         "may issue credentials", heads=words("registration session setup"), arguments=words("password"), doubtful=True
     ),
-    Rule("may move money", verbs=words("downgrade renew upgrade"), heads=_BILLED, doubtful=True),
-    Rule("may move money", verbs=words("change switch"), heads=words("plan seat"), nouns=_BILLING, doubtful=True),
-    Rule("may move money", verbs=words("accept close"), heads=words("chargeback dispute"), doubtful=True),
-    Rule("may move money", nouns=words("card cardholder"), heads=words("credit sale"), doubtful=True),
-    Rule("may redirect money", heads=words("beneficiary payout_account payout_method"), doubtful=True),
-    Rule("may move money or ownership", nouns=words("transfer_in transfer_out"), unless=_GOODS, doubtful=True),
-    Rule("may stop or allow payments", verbs=_SWITCHING - {"assign"} | {"issue"}, heads=words("card"), doubtful=True),
-    Rule("may lock someone out", nouns=words("account_state account_status admin_status user_status"), doubtful=True),
-    Rule("may give access", verbs=words("add attach"), heads=words("user"), doubtful=True),
-    Rule("may give access", verbs=words("add attach"), heads=words("group team"), arguments=_GRANTEES, doubtful=True),
-    Rule("may give access", verbs=words("accept approve"), heads=words("join registration signup"), doubtful=True),
-    Rule("may give access", verbs=words("register"), arguments=words("password"), doubtful=True),
-    Rule("may give access", verbs=words("create"), heads=words("identity user"), doubtful=True),
-    Rule(
+    RiskRule("may move money", verbs=words("downgrade renew upgrade"), heads=_BILLED, doubtful=True),
+    RiskRule("may move money", verbs=words("change switch"), heads=words("plan seat"), nouns=_BILLING, doubtful=True),
+    RiskRule("may move money", verbs=words("accept close"), heads=words("chargeback dispute"), doubtful=True),
+    RiskRule("may move money", nouns=words("card cardholder"), heads=words("credit sale"), doubtful=True),
+    RiskRule("may redirect money", heads=words("beneficiary payout_account payout_method"), doubtful=True),
+    RiskRule("may move money or ownership", nouns=words("transfer_in transfer_out"), unless=_GOODS, doubtful=True),
+    RiskRule(
+        "may stop or allow payments", verbs=_SWITCHING - {"assign"} | {"issue"}, heads=words("card"), doubtful=True
+    ),
+    RiskRule(
+        "may lock someone out", nouns=words("account_state account_status admin_status user_status"), doubtful=True
+    ),
+    RiskRule("may give access", verbs=words("add attach"), heads=words("user"), doubtful=True),
+    RiskRule(
+        "may give access", verbs=words("add attach"), heads=words("group team"), arguments=_GRANTEES, doubtful=True
+    ),
+    RiskRule("may give access", verbs=words("accept approve"), heads=words("join registration signup"), doubtful=True),
+    RiskRule("may give access", verbs=words("register"), arguments=words("password"), doubtful=True),
+    RiskRule("may give access", verbs=words("create"), heads=words("identity user"), doubtful=True),
+    RiskRule(
         "may give access",
         verbs=words("set update"),
         heads=words("user"),
         nouns=words("group team usergroup"),
         doubtful=True,
     ),
-    Rule(
+    RiskRule(
         "may set credentials or roles",
         heads=_PEOPLE - {"contact"},
         arguments=words("is_admin password permissions role role_id role_ids roles"),
         doubtful=True,
     ),
-    Rule("may message people", verbs=words("execute"), heads=words("webhook"), doubtful=True),
-    Rule("may message people", verbs=_CREATING, heads=words("email_verification phone_verification"), doubtful=True),
-    Rule("may message people", verbs=words("schedule start trigger"), heads=words("campaign send"), doubtful=True),
-    Rule("may interrupt a service", verbs=_DISRUPTING, doubtful=True),
-    Rule("may interrupt a service", verbs=_STOPPING, nouns=_MACHINES, doubtful=True),
-    Rule("does whatever the request names", verbs=RUNNING | {"initiate"}, heads=words("action"), doubtful=True),
-    Rule("does whatever the request names", heads=words("action"), arguments=words("action"), doubtful=True),
-    Rule("does whatever the request names", heads=words("graphql jsonrpc rpc sql"), doubtful=True),
+    RiskRule("may message people", verbs=words("execute"), heads=words("webhook"), doubtful=True),
+    RiskRule(
+        "may message people", verbs=_CREATING, heads=words("email_verification phone_verification"), doubtful=True
+    ),
+    RiskRule("may message people", verbs=words("schedule start trigger"), heads=words("campaign send"), doubtful=True),
+    RiskRule("may interrupt a service", verbs=_DISRUPTING, doubtful=True),
+    RiskRule("may interrupt a service", verbs=_STOPPING, nouns=_MACHINES, doubtful=True),
+    RiskRule("does whatever the request names", verbs=RUNNING | {"initiate"}, heads=words("action"), doubtful=True),
+    RiskRule("does whatever the request names", heads=words("action"), arguments=words("action"), doubtful=True),
+    RiskRule("does whatever the request names", heads=words("graphql jsonrpc rpc sql"), doubtful=True),
 )
 """These make a change dangerous. The first that holds gives the reason."""
 

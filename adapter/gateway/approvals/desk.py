@@ -18,7 +18,7 @@ from adapter.policy.rules.audience import holds
 from adapter.store.audit import AuditLog
 from adapter.store.blocks import Blocks
 from adapter.store.database import StoreUnavailable
-from adapter.store.entry import Entry
+from adapter.store.entry import JournalEntry
 from adapter.store.journal import TOOL_CHANGED, Journal
 from adapter.store.text import MAX_TEXT
 
@@ -35,7 +35,7 @@ _OWN_CALL = "You asked for this call, so someone else must decide it. Send them 
 _NO_DATABASE = "The database could not be reached. Look at the call again in a moment."
 
 
-class Refused(Exception):
+class ApprovalRefused(Exception):
     """The message is for the approver."""
 
     def __init__(self, code: RefusalCode, message: str) -> None:
@@ -43,7 +43,7 @@ class Refused(Exception):
         self.code = code
 
 
-class Approvals:
+class ApprovalDesk:
     def __init__(
         self,
         journal: Journal,
@@ -72,7 +72,7 @@ class Approvals:
 
     async def decide(self, approver: Principal, call_id: str, verdict: Verdict, comment: str) -> JsonObject:
         if len(comment := comment.strip()) > LONGEST_COMMENT:
-            raise Refused("invalid_request", f"The comment is over {LONGEST_COMMENT:,} characters.")
+            raise ApprovalRefused("invalid_request", f"The comment is over {LONGEST_COMMENT:,} characters.")
         entry = await self._open(approver, call_id, verdict)
         if entry.state == "waiting":
             row = self._row(approver, entry, verdict, "ok", comment)
@@ -82,7 +82,7 @@ class Approvals:
                     return self._detail(decided)
                 entry = await self._journal.get(call_id) or entry
         self._audit.record(self._row(approver, entry, verdict, "not_waiting"))
-        raise Refused("not_waiting", _too_late(entry))
+        raise ApprovalRefused("not_waiting", _too_late(entry))
 
     def record_refusal(self, approver: Principal, call_id: str, action: str, outcome: str) -> None:
         """For a refusal that comes before any call is found."""
@@ -90,19 +90,19 @@ class Approvals:
         who = approver.subject, approver.client
         self._audit.record(AuditRow(time.time(), "approval", "", *who, action, outcome, details=details))
 
-    async def peek(self, call_id: str) -> list[Entry]:
+    async def peek(self, call_id: str) -> list[JournalEntry]:
         """The call, or else all that wait, with no check. Only for `identity: dev`, where anyone may be an approver."""
         with self._storing():
             entry = await self._journal.get(call_id)
             return [entry] if entry else await self._journal.waiting()
 
-    async def _open(self, approver: Principal, call_id: str, action: str) -> Entry:
+    async def _open(self, approver: Principal, call_id: str, action: str) -> JournalEntry:
         """The call, if this approver may see it. To anyone else, a call that exists looks like one that does not."""
         with self._storing():
             entry = await self._journal.get(call_id)
         if entry is None:
             self.record_refusal(approver, call_id, action, "unknown_call")
-            raise Refused("forbidden", _NOT_YOURS)
+            raise ApprovalRefused("forbidden", _NOT_YOURS)
         if refusal := self._refusal(approver, entry):
             self._audit.record(self._row(approver, entry, action, refusal.code))
             raise refusal
@@ -111,26 +111,26 @@ class Approvals:
             return replace(entry, state="expired", summary=TOOL_CHANGED, frozen=None)
         return entry
 
-    def _refusal(self, approver: Principal, entry: Entry) -> Refused | None:
+    def _refusal(self, approver: Principal, entry: JournalEntry) -> ApprovalRefused | None:
         route = self.routes.get(entry.route)
         names = aliases(approver.subject, profile_of(approver))
         blocks = {("client", approver.client), *(("subject", name) for name in names)}
         if not (route and route.approvers and entry.approval_ttl) or blocks & self._blocks.current:
-            return Refused("forbidden", _NOT_YOURS)
+            return ApprovalRefused("forbidden", _NOT_YOURS)
         qualifies = may_approve(route, approver, entry.caller, entry.tool)
         is_barred = not route.approvers.allow_requester and names & aliases(entry.caller.subject, entry.profile)
         # An alias may be of the user's own choosing, so alone it does not earn the news that the call exists.
         if is_barred and (qualifies or approver.subject == entry.caller.subject):
-            return Refused("own_call", _OWN_CALL)
-        return None if qualifies else Refused("forbidden", _NOT_YOURS)
+            return ApprovalRefused("own_call", _OWN_CALL)
+        return None if qualifies else ApprovalRefused("forbidden", _NOT_YOURS)
 
-    def _has_changed(self, entry: Entry) -> bool:
+    def _has_changed(self, entry: JournalEntry) -> bool:
         return self._digests[entry.route].tools.get(entry.tool) != entry.tool_digest
 
-    def _detail(self, entry: Entry) -> JsonObject:
+    def _detail(self, entry: JournalEntry) -> JsonObject:
         return detail_of(entry, self.routes[entry.route].tools[entry.tool].description)
 
-    def _row(self, approver: Principal, entry: Entry, action: str, outcome: str, comment: str = "") -> AuditRow:
+    def _row(self, approver: Principal, entry: JournalEntry, action: str, outcome: str, comment: str = "") -> AuditRow:
         digests = self._digests.get(entry.route)
         return AuditRow(
             time=time.time(),
@@ -151,15 +151,15 @@ class Approvals:
     def _storing(self) -> Iterator[None]:
         """Without the database, a block could be missed or a refusal go unrecorded."""
         if not (self._blocks.fresh and self._audit.accepting):
-            raise Refused("unavailable", _NO_DATABASE)
+            raise ApprovalRefused("unavailable", _NO_DATABASE)
         try:
             yield
         except StoreUnavailable as error:
             log.warning("approvals are unavailable: %s", error)
-            raise Refused("unavailable", _NO_DATABASE) from None
+            raise ApprovalRefused("unavailable", _NO_DATABASE) from None
 
 
-def _too_late(entry: Entry) -> str:
+def _too_late(entry: JournalEntry) -> str:
     if entry.state == "expired":
         cause = "Its tool's policy has changed" if entry.summary == TOOL_CHANGED else "It is no longer valid"
         return f"This call no longer waits. {cause}, so the requester must ask again."

@@ -3,16 +3,16 @@
 import base64
 from datetime import UTC, datetime
 
-from adapter.model.exchange import Request
+from adapter.model.exchange import HttpRequest
 from adapter.model.values import JsonObject
-from adapter.store.entry import Entry
+from adapter.store.entry import JournalEntry
 
 
 def timestamp(seconds: float | None) -> str | None:
     return None if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def summary_of(entry: Entry) -> JsonObject:
+def summary_of(entry: JournalEntry) -> JsonObject:
     """With `sensitive` values masked."""
     caller = entry.caller
     name = entry.profile.get("name") or entry.profile.get("email")
@@ -34,7 +34,7 @@ def summary_of(entry: Entry) -> JsonObject:
     }
 
 
-def detail_of(entry: Entry, description: str) -> JsonObject:
+def detail_of(entry: JournalEntry, description: str) -> JsonObject:
     """With the real request, unmasked, for as long as the journal keeps it."""
     detail = summary_of(entry) | {"description": description, "rules": list(entry.rules), "request": None}
     if frozen := entry.frozen:
@@ -42,14 +42,14 @@ def detail_of(entry: Entry, description: str) -> JsonObject:
     return detail
 
 
-def _decision(entry: Entry) -> JsonObject | None:
+def _decision(entry: JournalEntry) -> JsonObject | None:
     if entry.decided_at is None:
         return None
     verdict = "rejected" if entry.state == "rejected" else "approved"
     return {"verdict": verdict, "approver": entry.approver, "comment": entry.comment, "at": timestamp(entry.decided_at)}
 
 
-def _request(request: Request) -> JsonObject:
+def _request(request: HttpRequest) -> JsonObject:
     head = {"method": request.method, "target": request.target, "headers": list(map(list, request.headers))}
     try:
         return head | {"body": None if request.body is None else request.body.decode()}

@@ -15,7 +15,7 @@ from adapter.gateway.approvals.view import timestamp
 from adapter.gateway.tasks import Tasks
 from adapter.model.diagnostic import CommandError
 from adapter.net.session import describe_failure, open_session
-from adapter.store.entry import Entry
+from adapter.store.entry import JournalEntry
 
 _log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ class Notifier:
         self._webhook = settings.approvals.webhook
         self._key = _key_of(self._webhook.secret) if self._webhook else b""
 
-    def notify(self, entry: Entry) -> None:
+    def notify(self, entry: JournalEntry) -> None:
         if self._webhook is None:
             return
         if self._outbox.full:
@@ -60,7 +60,7 @@ class Notifier:
             return
         self._outbox.start(self._deliver(self._webhook.url, entry))
 
-    async def _deliver(self, url: str, entry: Entry) -> None:
+    async def _deliver(self, url: str, entry: JournalEntry) -> None:
         body, problem = self._event(entry), None
         for delay in DELAYS:
             await asyncio.sleep(delay)
@@ -88,7 +88,7 @@ class Notifier:
         except (aiohttp.ClientError, TimeoutError) as error:
             return f"it {describe_failure(error)}"
 
-    def _event(self, entry: Entry) -> bytes:
+    def _event(self, entry: JournalEntry) -> bytes:
         """Leaves out arguments and pins: it often ends in a chat room, where not everyone is an approver."""
         data = {
             "call_id": entry.id,

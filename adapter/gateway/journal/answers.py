@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from adapter.model.capability import Capability
 from adapter.model.decision import Call
-from adapter.model.exchange import NoAnswer, NotSent, Response
+from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
 from adapter.model.result import ErrorCode, Failure, Result
 from adapter.model.route import LockDigests, Route
-from adapter.store.entry import Entry
+from adapter.store.entry import JournalEntry
 from adapter.store.journal import APPROVER_BLOCKED, MAX_WAITING, TOOL_CHANGED, Ticket
-from adapter.store.states import State
+from adapter.store.states import CallState
 
 TURNED_AWAY = frozenset({429, 503})
 """The API did nothing, and may well take the same request later."""
@@ -26,7 +26,7 @@ UNKNOWN_CALL = Result.failed(Failure("unknown_call", "You have no call with this
 
 _CHECK = "Check with a read tool whether it happened, and tell the user."
 _ASK_AGAIN = "To ask again, make the call again, with a new idempotency_key if you use one."
-_STATES: Mapping[State, tuple[ErrorCode, str]] = {
+_STATES: Mapping[CallState, tuple[ErrorCode, str]] = {
     "waiting": (
         "approval_required",
         "This call waits for approval, and nothing has been sent. Give the user this link for an approver: "
@@ -48,8 +48,8 @@ _UNKNOWN_BUT_IDEMPOTENT = 'Nobody knows whether call "{id}" took effect ({summar
 
 
 def outcome(
-    call: Call, ticket: Ticket, reply: Response | NotSent | NoAnswer, render: Callable[[Call, Response], Result]
-) -> tuple[State, Result]:
+    call: Call, ticket: Ticket, reply: HttpResponse | NotSent | NoAnswer, render: Callable[[Call, HttpResponse], Result]
+) -> tuple[CallState, Result]:
     """The state that a send leaves its call in, and the answer."""
     harmless = call.tool.risk == "read"
     if isinstance(reply, NotSent) or (isinstance(reply, NoAnswer) and harmless):
@@ -66,7 +66,7 @@ def outcome(
     return "done" if 200 <= reply.status < 300 else "failed", _of_call(result, ticket.call_id)
 
 
-def state(entry: Entry, route: Route, digests: LockDigests, approval_url: str) -> Result:
+def state(entry: JournalEntry, route: Route, digests: LockDigests, approval_url: str) -> Result:
     if entry.state in ("done", "failed"):
         return replace(_stored(entry, route.tools.get(entry.tool), digests), call_id=entry.id, replayed=True)
     code, template = _STATES[entry.state]
@@ -81,7 +81,7 @@ def state(entry: Entry, route: Route, digests: LockDigests, approval_url: str) -
     return Result.failed(Failure(code, message, entry.id, url, 1 if code == "in_progress" else None), entry.state)
 
 
-def conflict(entry: Entry) -> Result:
+def conflict(entry: JournalEntry) -> Result:
     message = "This idempotency_key was used for a different request, and nothing was sent. Use a new key."
     return Result.failed(Failure("idempotency_conflict", message, entry.id))
 
@@ -91,7 +91,7 @@ def too_many_waiting(seconds: float) -> Result:
     return Result.failed(Failure("rate_limited", message, retry_after=math.ceil(seconds)))
 
 
-def _stored(entry: Entry, tool: Capability | None, digests: LockDigests) -> Result:
+def _stored(entry: JournalEntry, tool: Capability | None, digests: LockDigests) -> Result:
     if entry.result is None:
         return Result.of({"done": True, "note": "An operator confirmed that this call took effect."}, entry.summary)
     if entry.tool_digest == digests.tools.get(entry.tool) or (tool and _shows_no_less(tool, entry)):
@@ -102,7 +102,7 @@ def _stored(entry: Entry, tool: Capability | None, digests: LockDigests) -> Resu
     return Result.of({"done": True, "note": f"This call took effect. {withheld}"}, entry.summary)
 
 
-def _shows_no_less(tool: Capability, entry: Entry) -> bool:
+def _shows_no_less(tool: Capability, entry: JournalEntry) -> bool:
     """What `declared` allowed is not recorded, so it counts as having been wider."""
     if isinstance(tool.returns, tuple) and isinstance(entry.returns, tuple):
         return set(entry.returns) <= set(tool.returns)

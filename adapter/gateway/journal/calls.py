@@ -13,13 +13,13 @@ from adapter.gateway.tasks import Tasks
 from adapter.identity.person import profile_of
 from adapter.model.capability import Capability
 from adapter.model.decision import Allow, Attempt, Call, Decision, Deny, NeedsApproval
-from adapter.model.exchange import NoAnswer, NotSent, Response
+from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
 from adapter.model.principal import Caller
 from adapter.model.result import Failure, Result
 from adapter.model.route import LockDigests, Route
 from adapter.model.values import Json, digest
 from adapter.store.database import TIMEOUT, StoreUnavailable
-from adapter.store.entry import Draft, Entry, Frozen
+from adapter.store.entry import Draft, Frozen, JournalEntry
 from adapter.store.journal import Journal, Lease, Ticket, TooManyWaiting
 
 log = logging.getLogger(__name__)
@@ -40,11 +40,11 @@ class JournalledCalls:
     def __init__(
         self,
         journal: Journal,
-        send: Callable[[Allow, str], Awaitable[Response | NotSent | NoAnswer]],
-        render: Callable[[Call, Response], Result],
+        send: Callable[[Allow, str], Awaitable[HttpResponse | NotSent | NoAnswer]],
+        render: Callable[[Call, HttpResponse], Result],
         timeout: Callable[[Capability], float],
         approval_url: Callable[[str], str],
-        on_waiting: Callable[[Entry], None],
+        on_waiting: Callable[[JournalEntry], None],
     ) -> None:
         self._journal = journal
         self._send = send
@@ -106,7 +106,7 @@ class JournalledCalls:
         return self._state(admission.entry, call.route, digests)
 
     async def _resume(
-        self, entry: Entry, route: Route, digests: LockDigests, authorise: Authorise, admit: Admit
+        self, entry: JournalEntry, route: Route, digests: LockDigests, authorise: Authorise, admit: Admit
     ) -> Result:
         if entry.frozen and entry.tool_digest != digests.tools.get(entry.tool):
             entry = await self._journal.void(entry.id)
@@ -122,7 +122,7 @@ class JournalledCalls:
             return self._state(await self._journal.void(entry.id), route, digests)
         return await self._send_approved(decision, entry, digests)
 
-    async def _send_approved(self, permit: Allow, entry: Entry, digests: LockDigests) -> Result:
+    async def _send_approved(self, permit: Allow, entry: JournalEntry, digests: LockDigests) -> Result:
         lease = Lease(entry.caller.key, self._timeout(permit.call.tool))
         admission = await self._enter(self._journal.claim(entry.id, lease), lease, entry)
         if admission is None:
@@ -166,7 +166,7 @@ class JournalledCalls:
                 await asyncio.sleep(RETRY_EVERY)
         log.error("call %s was never recorded as ended; if it is unknown, use `adapter calls resolve`", call_id)
 
-    def _state(self, entry: Entry, route: Route, digests: LockDigests) -> Result:
+    def _state(self, entry: JournalEntry, route: Route, digests: LockDigests) -> Result:
         return answers.state(entry, route, digests, self._approval_url(entry.id))
 
 

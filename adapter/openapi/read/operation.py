@@ -7,7 +7,7 @@ from adapter.model.diagnostic import Diagnostic, Location
 from adapter.model.operation import Body, Operation, Parameter
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
-from adapter.openapi.paths import Path, Siblings, bare_name, encode_query, parse_path
+from adapter.openapi.paths import PathTemplate, Siblings, bare_name, encode_query, parse_path
 from adapter.openapi.read.argument_names import argument_names, numbered
 from adapter.openapi.read.parameters import Declared, ParameterReader, Warn, place_of
 from adapter.openapi.read.refs import Flaw, References
@@ -18,7 +18,7 @@ from adapter.schema import lenient, merge
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class WrittenOperation:
     """An operation as it is written."""
 
     method: str
@@ -37,7 +37,7 @@ class OperationReader:
         self._shapes = Shapes(references)
         self._reserved = tuple(sorted({name for name, _ in api_keys}))
 
-    def read(self, entry: Entry, siblings: Siblings) -> Operation:
+    def read(self, entry: WrittenOperation, siblings: Siblings) -> Operation:
         """Raises Flaw when no right request could be made from it."""
 
         def warn(code: str, clause: str, fix: str) -> None:
@@ -139,7 +139,7 @@ class OperationReader:
         return media.sendable(offered, "") if offered and media.kind_of(offered) == "json" else ""
 
 
-def _checked_path(written: str) -> Path:
+def _checked_path(written: str) -> PathTemplate:
     path = parse_path(written)
     literal = path.outline()
     if "://" in literal:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from adapter.model.operation import Parameter, Place
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
-from adapter.openapi.paths import VARIABLE, Path, bare_name
+from adapter.openapi.paths import VARIABLE, PathTemplate, bare_name
 from adapter.openapi.read.refs import References
 from adapter.openapi.read.request_schema import Converter
 from adapter.openapi.styles import HEADER_NAME
@@ -65,7 +65,7 @@ class ParameterReader:
                     found[_identity(lenient.text(raw.get("name")), place_of(raw))] = raw
         return list(found.values())
 
-    def read(self, raws: list[JsonObject], path: Path, warn: Warn) -> tuple[list[Declared], list[str]]:
+    def read(self, raws: list[JsonObject], path: PathTemplate, warn: Warn) -> tuple[list[Declared], list[str]]:
         """Those that are arguments, with one for each path variable; and the path's fixed query parameters."""
         variables = {name for variable in path.variables for name in (variable, bare_name(variable))}
         found = []
@@ -128,7 +128,7 @@ def _identity(name: str, place: str) -> tuple[str, str]:
     return (name.lower() if place == "header" else name), place
 
 
-def _with_query(found: list[Declared], path: Path) -> tuple[list[Declared], list[str]]:
+def _with_query(found: list[Declared], path: PathTemplate) -> tuple[list[Declared], list[str]]:
     """Applies a query written into the path: `a=1` is fixed, and `a={b}` is a parameter."""
     fixed = []
     for pair in path.query:
@@ -149,7 +149,7 @@ def _with_query(found: list[Declared], path: Path) -> tuple[list[Declared], list
     return found, fixed
 
 
-def _with_variables(found: list[Declared], path: Path, warn: Warn) -> list[Declared]:
+def _with_variables(found: list[Declared], path: PathTemplate, warn: Warn) -> list[Declared]:
     in_path = {each.parameter.name: each for each in found if each.parameter.place == "path"}
     used: dict[str, Declared] = {}
     for variable in path.variables:

@@ -11,7 +11,7 @@ from adapter.model.operation import Operation, Spec
 from adapter.model.values import Json, JsonObject
 from adapter.openapi.paths import Siblings
 from adapter.openapi.read.file import parse_file, refuse
-from adapter.openapi.read.operation import Entry, OperationReader
+from adapter.openapi.read.operation import OperationReader, WrittenOperation
 from adapter.openapi.read.refs import Flaw, References
 from adapter.openapi.read.servers_and_security import security_of, servers_of, version_of
 from adapter.schema import lenient
@@ -59,7 +59,7 @@ def _read(references: References, progress: Progress) -> Spec:
     return Spec(document.file, title, tuple(operations), servers_of(document.data), security, diagnostics)
 
 
-def entries_of(references: References) -> Iterator[Entry]:
+def entries_of(references: References) -> Iterator[WrittenOperation]:
     document = references.entry
     for table in _PATH_TABLES:
         for path, written in _item(references, document.data.get(table), table, table).items():
@@ -67,7 +67,7 @@ def entries_of(references: References) -> Iterator[Entry]:
                 continue
             item = _item(references, written, path, table, path)
             for method, raw, keys in _operations_in(item):
-                yield Entry(method, path, item, raw, document.locate(table, path, *keys))
+                yield WrittenOperation(method, path, item, raw, document.locate(table, path, *keys))
 
 
 def _item(references: References, written: Json, subject: str, *keys: str) -> JsonObject:

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from adapter.model.capability import Capability
-from adapter.model.exchange import Request
+from adapter.model.exchange import HttpRequest
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
 from adapter.openapi.request.build import Refused, RequestBuilder
-from adapter.openapi.request.pin_protection import NOT_YOURS, Guards
+from adapter.openapi.request.pin_protection import NOT_YOURS, PinProtection
 from adapter.schema.normalise import Cleaner, Fields
 from adapter.schema.validator import validator_for
 from adapter.schema.violations import sentence, violations
@@ -35,7 +35,7 @@ class _Binder:
     def __init__(self, capability: Capability) -> None:
         schema, body = capability.schema, capability.operation.body
         defs = schema.get("$defs", {})
-        self._guards = Guards(capability)
+        self._guards = PinProtection(capability)
         self._builder = RequestBuilder(capability, self._guards)
         self._fields = Fields([schema], defs, {})
         self._validator = validator_for(schema, defs, is_open=capability.open)
@@ -48,7 +48,7 @@ class _Binder:
         self._declared = capability.operation.schema
         self._pin_checks: dict[str, tuple[Fields, Validator]] = {}
 
-    def bind(self, arguments: JsonObject, pins: JsonObject) -> tuple[JsonObject, Request]:
+    def bind(self, arguments: JsonObject, pins: JsonObject) -> tuple[JsonObject, HttpRequest]:
         pins = {name: self._pin(name, value) for name, value in pins.items()}
         if type(arguments) is not dict:
             raise InvalidArguments("The arguments must be an object.")
@@ -112,7 +112,7 @@ class _Binder:
             raise UnfitPin(name)
         return value
 
-    def _request(self, values: JsonObject, pins: JsonObject) -> Request:
+    def _request(self, values: JsonObject, pins: JsonObject) -> HttpRequest:
         try:
             return self._builder.build(values)
         except Refused as refused:
@@ -125,7 +125,7 @@ class _Binder:
 _BINDERS: WeakKeyDictionary[Capability, _Binder] = WeakKeyDictionary()
 
 
-def bind(capability: Capability, arguments: JsonObject, pins: JsonObject) -> tuple[JsonObject, Request]:
+def bind(capability: Capability, arguments: JsonObject, pins: JsonObject) -> tuple[JsonObject, HttpRequest]:
     """The arguments as they are sent, without the pins, and the request. Raises InvalidArguments or UnfitPin."""
     if (binder := _BINDERS.get(capability)) is None:
         binder = _BINDERS[capability] = _Binder(capability)

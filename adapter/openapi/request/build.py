@@ -6,13 +6,13 @@ from urllib.parse import unquote
 
 from adapter.model import jsontext
 from adapter.model.capability import Capability
-from adapter.model.exchange import Request
+from adapter.model.exchange import HttpRequest
 from adapter.model.operation import Body, Parameter
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media, styles
 from adapter.openapi.paths import parse_path, segment_fits
 from adapter.openapi.request.body import encode_body, form_text
-from adapter.openapi.request.pin_protection import Guards
+from adapter.openapi.request.pin_protection import PinProtection
 from adapter.openapi.styles import Unsendable
 from adapter.schema.normalise import Fields, Where
 
@@ -32,7 +32,7 @@ class Refused(Exception):
 class RequestBuilder:
     """All that can be worked out once for a capability."""
 
-    def __init__(self, capability: Capability, guards: Guards) -> None:
+    def __init__(self, capability: Capability, guards: PinProtection) -> None:
         operation = self._operation = capability.operation
         self._guards, self._allow_slash = guards, capability.allow_slash
         self._whole = Fields([operation.schema], operation.schema.get("$defs", {}), {})
@@ -51,7 +51,7 @@ class RequestBuilder:
             longer = (other for path in operation.peers if len(other := parse_path(path).segments()) > len(own))
             self._rivals += [(argument, other) for other in longer if _literal_count(other) > _literal_count(own)]
 
-    def build(self, values: JsonObject) -> Request:
+    def build(self, values: JsonObject) -> HttpRequest:
         """Raises Refused, with every value that its place cannot carry."""
         problems: list[tuple[Where, str]] = []
         target = self._path(values, problems)
@@ -66,7 +66,7 @@ class RequestBuilder:
             problems.append(((longest,), f"makes the URL longer than {MAX_TARGET >> 10} KB"))
         if problems:
             raise Refused(problems)
-        return Request(self._operation.method, target, tuple(headers), content)
+        return HttpRequest(self._operation.method, target, tuple(headers), content)
 
     def _path(self, values: JsonObject, problems: list[tuple[Where, str]]) -> str:
         texts = {}

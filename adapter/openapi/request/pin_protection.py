@@ -14,7 +14,7 @@ _OVERRIDES = frozenset(("_method", "_httpmethod", "x-http-method-override", "$ht
 NOT_YOURS = "is set by the gateway, so leave it out"
 
 
-class Guards:
+class PinProtection:
     def __init__(self, capability: Capability) -> None:
         operation = capability.operation
         self._wire = {parameter.argument: parameter.name for parameter in operation.parameters}

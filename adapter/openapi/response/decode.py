@@ -3,7 +3,7 @@
 import re
 
 from adapter.model import jsontext
-from adapter.model.exchange import Response
+from adapter.model.exchange import HttpResponse
 from adapter.model.values import Json
 from adapter.openapi import media
 
@@ -16,12 +16,12 @@ _BRACKETS = bytes.maketrans(b"{}", b"[]")
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
-def text_of(response: Response) -> str:
+def text_of(response: HttpResponse) -> str:
     text = response.body.decode(media.charset_of(response.headers.get("content-type", "")), "replace")
     return jsontext.SURROGATE.sub("\ufffd", text).removeprefix("\ufeff")
 
 
-def is_text(response: Response) -> bool:
+def is_text(response: HttpResponse) -> bool:
     """Servers label text as bytes and bytes as anything, so an unfamiliar type is judged by its content."""
     kind = media.kind_of(response.headers.get("content-type", ""))
     return kind not in ("binary", "any", "multipart") or not (
@@ -29,7 +29,7 @@ def is_text(response: Response) -> bool:
     )
 
 
-def json_of(response: Response) -> Json:
+def json_of(response: HttpResponse) -> Json:
     """The value, also when the server labelled it as something else; or NOT_JSON."""
     content_type = response.headers.get("content-type", "")
     kind, content = media.kind_of(content_type), response.body

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from adapter.model import jsontext
 from adapter.model.capability import Capability
-from adapter.model.exchange import Response
+from adapter.model.exchange import HttpResponse
 from adapter.model.result import Failure, Result, text_block
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
@@ -24,7 +24,7 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _FILTERS: WeakKeyDictionary[Capability, Filter] = WeakKeyDictionary()
 
 
-def to_result(response: Response, capability: Capability, max_result_size: int) -> Result:
+def to_result(response: HttpResponse, capability: Capability, max_result_size: int) -> Result:
     filtered = capability.returns != "all"
     if not 200 <= response.status < 300:
         return _failure(response, filtered, min(max_result_size, MAX_ERROR_SIZE))
@@ -52,7 +52,7 @@ def _filter_of(capability: Capability) -> Filter:
     return found
 
 
-def _json_result(value: Json, response: Response, size: int) -> Result:
+def _json_result(value: Json, response: HttpResponse, size: int) -> Result:
     content = jsontext.dumps(value)
     items = f", {len(value)} item{'s' * (len(value) != 1)}" if type(value) is list else ""
     summary = f"{response.status}{items}, {len(content)} bytes"
@@ -63,7 +63,7 @@ def _json_result(value: Json, response: Response, size: int) -> Result:
     return _cut_result(jsontext.dumps(value).decode(), _structured(value), cutter.left_out(), summary)
 
 
-def _text_result(response: Response, size: int) -> Result:
+def _text_result(response: HttpResponse, size: int) -> Result:
     text, summary = text_of(response), f"{response.status}, text, {len(response.body)} bytes"
     kept = cut_text(text, size)
     if len(kept) == len(text):
@@ -77,7 +77,7 @@ def _cut_result(text: str, data: JsonObject, left_out: str, summary: str) -> Res
     return Result((text_block(text), text_block(note)), data | {"_truncated": note}, summary=f"{summary}, cut")
 
 
-def _binary_result(response: Response, size: int) -> Result:
+def _binary_result(response: HttpResponse, size: int) -> Result:
     declared = media.sendable(media.essence(response.headers.get("content-type", "")), media.BYTES)[:100]
     media_type, length = media.sniff(response.body) or declared, len(response.body)
     if length > size:
@@ -93,7 +93,7 @@ def _binary_result(response: Response, size: int) -> Result:
     return Result((block, *facts.content), facts.data, summary=f"{response.status}, binary, {length} bytes")
 
 
-def _without_content(response: Response, why: str, sentence: str) -> Result:
+def _without_content(response: HttpResponse, why: str, sentence: str) -> Result:
     """Still a success: a caller that took it for a failure would repeat a write."""
     note = f"The call succeeded. {sentence}"
     return Result.of({"status": response.status, "note": note}, f"{response.status}, {why}")
@@ -103,7 +103,7 @@ def _structured(value: Json) -> JsonObject:
     return value if type(value) is dict else {"result": value}
 
 
-def _failure(response: Response, filtered: bool, size: int) -> Result:
+def _failure(response: HttpResponse, filtered: bool, size: int) -> Result:
     message = f"The API answered {response.status} {_PHRASES.get(response.status, '')}".rstrip()
     if 300 <= response.status < 400 and "location" in response.headers:
         target = "" if filtered else f" to {_location(response)}"
@@ -116,7 +116,7 @@ def _failure(response: Response, filtered: bool, size: int) -> Result:
     return Result.failed(Failure("upstream_error", message, retry_after=retry_after), str(response.status))
 
 
-def _error_text(response: Response, filtered: bool, size: int) -> str:
+def _error_text(response: HttpResponse, filtered: bool, size: int) -> str:
     value = json_of(response)
     if filtered and (value := error_summary(value)) is WITHHELD:
         return ""
@@ -128,7 +128,7 @@ def _error_text(response: Response, filtered: bool, size: int) -> str:
     return text if len(kept := cut_text(text, size)) == len(text) else f"{kept}…"
 
 
-def _location(response: Response) -> str:
+def _location(response: HttpResponse) -> str:
     """Without its query, which often holds a signature or the credential that was sent."""
     location = re.split("[?#]", response.headers.get("location", ""))[0][:500]
     return re.sub("//[^/]*@", "//", location.encode(errors="replace").decode())

@@ -35,7 +35,7 @@ def excerpt(file: str, read: Callable[[str], bytes], root: str, operation: Opera
         described["requestBody"] = references.follow(raw.get("requestBody")) or _swagger_body(operation, parameters)
     names = {each.argument: _variable(each) for each in operation.parameters}
     path = re.sub(r"\{(.+?)\}", lambda match: names[match[1]], unquote(operation.template))
-    bundle = _Bundle(references)
+    bundle = _Excerpt(references)
     return {
         "openapi": f"3.{min(version[1], 2) if version[0] == 3 else 0}.0",
         "info": {"title": operation.key, "version": "1"},
@@ -93,7 +93,7 @@ def _responses(references: References, raw: JsonObject) -> JsonObject:
     return found
 
 
-class _Bundle:
+class _Excerpt:
     """Copies values, and moves what they refer to into one table."""
 
     def __init__(self, references: References) -> None:

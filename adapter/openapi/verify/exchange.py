@@ -18,7 +18,7 @@ from openapi_core.validation.schemas.exceptions import InvalidSchemaValue
 from werkzeug.datastructures import Headers, ImmutableMultiDict
 
 from adapter.model import jsontext
-from adapter.model.exchange import Request, Response
+from adapter.model.exchange import HttpRequest, HttpResponse
 from adapter.model.operation import Shape
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
@@ -50,7 +50,7 @@ class SeenRequest:
     """An excerpt files its operation under `post`, whatever the real method."""
 
     @classmethod
-    def of(cls, request: Request) -> "SeenRequest":
+    def of(cls, request: HttpRequest) -> "SeenRequest":
         path, _, query = request.target.partition("?")
         headers = Headers(request.headers)
         cookies = [pair.partition("=") for pair in headers.get("Cookie", "").split("; ") if pair]
@@ -71,14 +71,14 @@ class _SeenResponse:
     headers: Headers
 
 
-def check_request(spec: JsonObject, request: Request) -> list[str]:
+def check_request(spec: JsonObject, request: HttpRequest) -> list[str]:
     """Takes an excerpt. Raises Unchecked."""
     validator = _VALIDATORS[spec["openapi"]][0](SchemaPath.from_dict(spec, handlers={}))
     seen = SeenRequest.of(request)
     return _findings(validator.iter_errors(seen), in_parts=media.kind_of(seen.content_type) == "multipart")
 
 
-def check_response(spec: JsonObject, request: Request, response: Response, declared: Shape | None) -> list[str]:
+def check_response(spec: JsonObject, request: HttpRequest, response: HttpResponse, declared: Shape | None) -> list[str]:
     """Also names the fields that the spec lacks, which JSON Schema allows but a reviewer wants to know of."""
     if response.too_large:
         raise Unchecked("the response was too large to read")

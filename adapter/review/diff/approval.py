@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from adapter.model.values import RISKS, Json, JsonObject, same_value
-from adapter.review.diff.change import Finding, code, from_to, twin
+from adapter.review.diff.change import Graded, code, from_to, twin
 from adapter.review.lock.yaml_writer import inline
 
 _STRICT = {">": True, "<": True, ">=": False, "<=": False}
 
 
-def risk_changes(name: str, old: JsonObject, new: JsonObject) -> Iterator[Finding]:
+def risk_changes(name: str, old: JsonObject, new: JsonObject) -> Iterator[Graded]:
     if old["risk"] != new["risk"]:
         lowered = RISKS.index(new["risk"]) < RISKS.index(old["risk"])
         predicate = f"{'lowers' if lowered else 'raises'} the risk of {code(name)} {from_to(old['risk'], new['risk'])}"
-        yield Finding(twin("risk-lowered", widens=lowered), predicate + _reason(new) * lowered, name)
+        yield Graded(twin("risk-lowered", widens=lowered), predicate + _reason(new) * lowered, name)
     before, after = old.get("approval", "never"), new.get("approval", "never")
     if same_value(before, after):
         return
@@ -24,20 +24,20 @@ def risk_changes(name: str, old: JsonObject, new: JsonObject) -> Iterator[Findin
             predicate = f"now always asks for approval of {code(name)}; before, {_when(before)}"
         elif after == "never":
             predicate = f"no longer asks for approval of {code(name)}; before, {_when(before)}"
-        yield Finding(twin("approval-loosened", widens=loosened), predicate + _reason(new) * loosened, name)
+        yield Graded(twin("approval-loosened", widens=loosened), predicate + _reason(new) * loosened, name)
     else:
-        yield Finding("other-change", f"rewords the approval of {code(name)} {from_to(before, after)}", name)
+        yield Graded("other-change", f"rewords the approval of {code(name)} {from_to(before, after)}", name)
 
 
-def loosenings(name: str, entry: JsonObject) -> Iterator[Finding]:
+def loosenings(name: str, entry: JsonObject) -> Iterator[Graded]:
     """Where a tool that is new to a route is looser than the adapter would have made it."""
     risk, derived = entry["risk"], entry.get("derived_risk", entry["risk"])
     if RISKS.index(risk) < RISKS.index(derived):
         predicate = f"opens {code(name)} with its risk lowered {from_to(derived, risk)}"
-        yield Finding("risk-lowered", predicate + _reason(entry), name)
+        yield Graded("risk-lowered", predicate + _reason(entry), name)
     if risk == "dangerous" and (approval := entry["approval"]) != "always":
         asks = "no approval" if approval == "never" else f"approval only {_when(approval)}"
-        yield Finding("approval-loosened", f"opens the dangerous {code(name)} with {asks}{_reason(entry)}", name)
+        yield Graded("approval-loosened", f"opens the dangerous {code(name)} with {asks}{_reason(entry)}", name)
 
 
 def _reason(entry: JsonObject) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from adapter.model.values import Json, JsonObject, same_value
-from adapter.review.diff.change import Finding, code, codes, from_to, twin
+from adapter.review.diff.change import Graded, code, codes, from_to, twin
 from adapter.review.diff.constraints import CONSTRAINTS, PROSE, Constraint, options
 from adapter.review.diff.pair import LockPair
 from adapter.review.lock.file import Lock
@@ -33,7 +33,7 @@ class ArgumentDiff:
         self.waiting: deque[tuple[Json, Json, _Place]] = deque()
         self.seen: dict[tuple[int, int, bool, bool], Json] = {}
 
-    def changes(self, old: JsonObject, new: JsonObject) -> Iterator[Finding]:
+    def changes(self, old: JsonObject, new: JsonObject) -> Iterator[Graded]:
         """Breadth first, so that a shared definition is reported at its shortest path."""
         self.waiting.append((old, new, _Place()))
         while self.waiting:
@@ -47,7 +47,7 @@ class ArgumentDiff:
                 self.seen[key] = before, after  # Kept, so that their ids are not used again.
                 yield from self.node(_resolved(before, self.pair.old), _resolved(after, self.pair.new), place)
 
-    def node(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+    def node(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Graded]:
         if not (place.merged or place.composed) and any((key in old) != (key in new) for key in _BRANCHES):
             old, new = _unwrapped(old, self.pair.old), _unwrapped(new, self.pair.new)
         composed, merged = _is_composed(old) or _is_composed(new), "allOf" in old or "allOf" in new
@@ -71,7 +71,7 @@ class ArgumentDiff:
                 )
                 yield self.found(kind, f"changes the {code(keyword)} of {self.at(place)} {how}".rstrip())
 
-    def constraint(self, constraint: Constraint, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+    def constraint(self, constraint: Constraint, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Graded]:
         before, after = ({key: side[key] for key in constraint.keywords if key in side} for side in (old, new))
         if same_value(before, after):
             return
@@ -90,7 +90,7 @@ class ArgumentDiff:
         else:
             yield self.found(kind, f"{verb} {self.at(place)} {from_to(before or None, after or None)}")
 
-    def properties(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+    def properties(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Graded]:
         before, after = _writable(old), _writable(new)
         if self.is_open or _others(new, place) is not False:
             for name in sorted(old.get("properties", {}).keys() - before.keys() - new.get("properties", {}).keys()):
@@ -116,7 +116,7 @@ class ArgumentDiff:
                     kind, f"{'now' if name in needed else 'no longer'} needs {self.at(place.inside(name))}"
                 )
 
-    def undeclared(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+    def undeclared(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Graded]:
         before, after = _others(old, place), _others(new, place)
         said = [side.get("additionalProperties") for side in (old, new)]
         if (before is False) != (after is False):
@@ -130,7 +130,7 @@ class ArgumentDiff:
         else:
             self.waiting.append((before, after, place.inside("*")))
 
-    def branches(self, keyword: str, old: list[Json], new: list[Json], place: _Place) -> Iterator[Finding]:
+    def branches(self, keyword: str, old: list[Json], new: list[Json], place: _Place) -> Iterator[Graded]:
         gone = [branch for branch in old if not any(self.same(branch, other) for other in new)]
         come = [branch for branch in new if not any(self.same(other, branch) for other in old)]
         if len(gone) == len(come):
@@ -156,8 +156,8 @@ class ArgumentDiff:
     def at(self, place: _Place) -> str:
         return f"{code(place.path)} in {code(self.tool)}" if place.path else f"the arguments of {code(self.tool)}"
 
-    def found(self, kind: str, predicate: str) -> Finding:
-        return Finding(kind, predicate, self.tool)
+    def found(self, kind: str, predicate: str) -> Graded:
+        return Graded(kind, predicate, self.tool)
 
 
 def _resolved(schema: Json, lock: Lock) -> JsonObject:

@@ -53,7 +53,7 @@ MAX_LISTED = 12
 _CONTEXT = 30
 
 
-class Finding(NamedTuple):
+class Graded(NamedTuple):
     """A change that does not know its route yet, so that routes can share the work of finding it."""
 
     kind: str

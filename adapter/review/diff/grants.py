@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from adapter.model.values import Json, JsonObject
 from adapter.policy.globs import glob_matches
-from adapter.review.diff.change import Finding, code, codes, twin
+from adapter.review.diff.change import Graded, code, codes, twin
 from adapter.review.lock.yaml_writer import inline
 
 
@@ -27,55 +27,55 @@ def openings(head: JsonObject, renamed: Mapping[str, str] = {}) -> dict[str, Ope
 
 def grant_changes(
     old: dict[str, Opening], new: dict[str, Opening], about: Callable[[str], tuple[str, int]]
-) -> Iterator[Finding]:
+) -> Iterator[Graded]:
     """`about` gives the words that introduce a newly opened tool, and their weight."""
     for opening, before, tools in _only_in(new, old):
         if before:
-            yield Finding(
+            yield Graded(
                 "callers-widened", f"now opens {codes(tools)} to {who(opening.to)}; before, to {who(before.to)}"
             )
             continue
         for name in tools:
             words, weight = about(name)
-            yield Finding("tool-added", f"now opens {code(name)} ({words}) to {who(opening.to)}", name, weight)
+            yield Graded("tool-added", f"now opens {code(name)} ({words}) to {who(opening.to)}", name, weight)
     for opening, after, tools in _only_in(old, new):
         if after:
             predicate = f"no longer opens {codes(tools)} to {who(opening.to)}"
             if _within(after.to, opening.to):
                 predicate = f"now opens {codes(tools)} only to {who(after.to)}; before, to {who(opening.to)}"
-            yield Finding("callers-narrowed", predicate)
+            yield Graded("callers-narrowed", predicate)
             continue
         for name in tools:
-            yield Finding("tool-removed", f"no longer opens {code(name)} to {who(opening.to)}", name)
+            yield Graded("tool-removed", f"no longer opens {code(name)} to {who(opening.to)}", name)
 
 
-def rule_changes(old: JsonObject, new: JsonObject, found: list[Finding], moved: set[str]) -> Iterator[Finding]:
+def rule_changes(old: JsonObject, new: JsonObject, found: list[Graded], moved: set[str]) -> Iterator[Graded]:
     """Globs whose change opens or closes nothing today, but will as the spec grows. `moved` has changed scopes."""
     for widens, wider, narrower in ((True, new, old), (False, old, new)):
         tools = [f.tool or "" for f in found if f.kind == twin("tool-added", widens=widens)]
         undenied = _beyond(set(narrower.get("deny", [])), set(wider.get("deny", [])))
         if globs := [glob for glob in undenied if not any(glob_matches(glob, name) for name in tools)]:
             predicate = f"{'no longer' if widens else 'now'} denies {codes(globs)}, which changes no tool today"
-            yield Finding(twin("rule-widened", widens=widens), predicate)
+            yield Graded(twin("rule-widened", widens=widens), predicate)
         allowed = _beyond(_allowed(wider), _allowed(narrower))
         if not tools and (globs := [glob for glob in allowed if not any(glob_matches(glob, s) for s in moved)]):
             predicate = f"{'now' if widens else 'no longer'} allows {codes(globs)}, which changes no tool today"
-            yield Finding(twin("rule-widened", widens=widens), predicate)
+            yield Graded(twin("rule-widened", widens=widens), predicate)
 
 
-def approver_changes(old: Json, new: Json, *, tightened: bool) -> Iterator[Finding]:
+def approver_changes(old: Json, new: Json, *, tightened: bool) -> Iterator[Graded]:
     """None is a route without approvers. `tightened` says that some call now waits that did not."""
     if inline(old) == inline(new):
         return
     if new is None:
-        yield Finding("approvers-narrowed", "no longer has approvers")
+        yield Graded("approvers-narrowed", "no longer has approvers")
     elif old is None:
         # These approvers only let through what went unasked before, or tools that are reported as new.
         kind = twin("approvers-widened", widens=not tightened)
-        yield Finding(kind, f"now takes approvals from {who(new)}")
+        yield Graded(kind, f"now takes approvals from {who(new)}")
     else:
         kind = twin("approvers-widened", widens=not _within(new, old))
-        yield Finding(kind, f"now takes approvals from {who(new)}; before, from {who(old)}")
+        yield Graded(kind, f"now takes approvals from {who(new)}; before, from {who(old)}")
 
 
 def who(audience: Json) -> str:

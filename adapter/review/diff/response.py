@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from adapter.model.values import Json, JsonObject
-from adapter.review.diff.change import Finding, code, codes, twin
+from adapter.review.diff.change import Graded, code, codes, twin
 from adapter.review.diff.pair import LockPair
 from adapter.review.lock.definitions import ANYTHING, OTHERS, field_name
 from adapter.review.lock.file import Lock
@@ -13,16 +13,16 @@ _MODES = {"all": "everything that the API sends", "declared": "every field that 
 _BREADTH = {"all": 2, "declared": 1}
 
 
-def response_changes(pair: LockPair, tool: str, old: JsonObject, new: JsonObject) -> Iterator[Finding]:
+def response_changes(pair: LockPair, tool: str, old: JsonObject, new: JsonObject) -> Iterator[Graded]:
     before, after = (_BREADTH.get(str(entry["returns"]), 0) for entry in (old, new))
     if before != after:
         was, now = (_MODES.get(str(entry["returns"]), "only listed fields") for entry in (old, new))
         predicate = f"now returns {now} through {code(tool)}; before, {was}"
-        yield Finding(twin("field-added", widens=after > before), predicate, tool, 1)
+        yield Graded(twin("field-added", widens=after > before), predicate, tool, 1)
     for what in _gained(new, pair.new, old, pair.old, pair.touched):
-        yield Finding("field-added", f"can now read {what} through {code(tool)}", tool)
+        yield Graded("field-added", f"can now read {what} through {code(tool)}", tool)
     for what in _gained(old, pair.old, new, pair.new, pair.touched):
-        yield Finding("field-removed", f"can no longer read {what} through {code(tool)}", tool)
+        yield Graded("field-removed", f"can no longer read {what} through {code(tool)}", tool)
 
 
 def _gained(entry: JsonObject, lock: Lock, other: JsonObject, other_lock: Lock, touched: set[str]) -> Iterator[str]:

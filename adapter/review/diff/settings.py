@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from adapter.config.fields import parse_duration, parse_rate, parse_size
 from adapter.model.values import Json, JsonObject, same_value
-from adapter.review.diff.change import Finding, code, from_to, twin
+from adapter.review.diff.change import Graded, code, from_to, twin
 
 
 class Setting(NamedTuple):
@@ -106,7 +106,7 @@ TOOL = {
 
 def setting_changes(
     old: JsonObject, new: JsonObject, table: Mapping[str, Setting], owner: str = "", tool: str | None = None
-) -> Iterator[Finding]:
+) -> Iterator[Graded]:
     """Every key that differs is reported, with or without a row in the table."""
     for key in sorted(old.keys() | new.keys()):
         before, after = old.get(key), new.get(key)
@@ -114,14 +114,14 @@ def setting_changes(
             continue
         if (setting := table.get(key)) is None:
             what = f"the {code(key)} of {owner}" if owner else f"the {code(key)}"
-            yield Finding("other-change", f"changes {what} {from_to(before, after)}", tool)
+            yield Graded("other-change", f"changes {what} {from_to(before, after)}", tool)
             continue
         what = setting.what.format(owner)
         if setting.permits_more in (_switched_on, _switched_off):
             predicate = f"{'now' if after else 'no longer'} {what} ({code(key)})"
         else:
             predicate = f"changes {what} {from_to(before, after)}{_burst(before, after) if key == 'rate_limit' else ''}"
-        yield Finding(_kind(setting, before, after), predicate, tool)
+        yield Graded(_kind(setting, before, after), predicate, tool)
 
 
 def _burst(old: Json, new: Json) -> str:

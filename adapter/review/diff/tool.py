@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from adapter.model.values import Json, JsonObject, same_value
 from adapter.review.diff.approval import risk_changes
 from adapter.review.diff.arguments import ArgumentDiff
-from adapter.review.diff.change import Finding, code, codes, from_to, twin
+from adapter.review.diff.change import Graded, code, codes, from_to, twin
 from adapter.review.diff.pair import LockPair
 from adapter.review.diff.response import response_changes
 from adapter.review.diff.settings import TOOL, setting_changes
@@ -16,7 +16,7 @@ _COMPARED_HERE = {
 }
 
 
-def tool_changes(pair: LockPair, name: str, old: JsonObject, new: JsonObject) -> list[Finding]:
+def tool_changes(pair: LockPair, name: str, old: JsonObject, new: JsonObject) -> list[Graded]:
     found = list(risk_changes(name, old, new))
     explained = set(_COMPARED_HERE)
     if found:
@@ -51,50 +51,48 @@ def _schema(entry: JsonObject, other: JsonObject) -> JsonObject:
     }
 
 
-def _pin_changes(name: str, old: JsonObject, new: JsonObject) -> Iterator[Finding]:
+def _pin_changes(name: str, old: JsonObject, new: JsonObject) -> Iterator[Graded]:
     before, after = old.get("pins", {}), new.get("pins", {})
     for argument in sorted(before.keys() | after.keys()):
         where = f"{code(argument)} in {code(name)}"
         if argument not in after:
             effect = "the caller chooses it" if argument in new.get("arguments", {}) else "it is not sent"
             mark = ", and the tool is unpinned" * (argument in new.get("unpinned", []))
-            yield Finding(
-                "pin-removed", f"no longer pins {where} to {_filling(before[argument])}: {effect}{mark}", name
-            )
+            yield Graded("pin-removed", f"no longer pins {where} to {_filling(before[argument])}: {effect}{mark}", name)
         elif argument not in before:
             # A constant that no caller could send before is something new for the API to act on.
             confines = "claim" in after[argument] or argument in old.get("arguments", {})
-            yield Finding(
+            yield Graded(
                 "pin-added" if confines else "pin-changed", f"now pins {where} to {_filling(after[argument])}", name
             )
         elif not all(same_value(before[argument].get(key), after[argument].get(key)) for key in ("claim", "value")):
             predicate = f"now pins {where} to {_filling(after[argument])}; before, to {_filling(before[argument])}"
-            yield Finding("pin-changed", predicate, name)
+            yield Graded("pin-changed", predicate, name)
     lacked, lacks = set(old.get("unpinned", [])), set(new.get("unpinned", []))
     if marked := sorted(lacks - lacked - before.keys()):
-        yield Finding(
+        yield Graded(
             "pin-added", f"leaves {code(name)} unpinned: it has no {codes(marked)} for the new pin to fill", name
         )
     if cleared := sorted(lacked - lacks - after.keys()):
-        yield Finding("pin-removed", f"no longer marks {code(name)} as unpinned for lack of {codes(cleared)}", name, -1)
+        yield Graded("pin-removed", f"no longer marks {code(name)} as unpinned for lack of {codes(cleared)}", name, -1)
 
 
 def _filling(pin: JsonObject) -> str:
     return f"claim {code(pin['claim'])}" if "claim" in pin else code(pin["value"])
 
 
-def _request_changes(name: str, old: JsonObject, new: JsonObject) -> Iterator[Finding]:
+def _request_changes(name: str, old: JsonObject, new: JsonObject) -> Iterator[Graded]:
     for argument in sorted(_sent(old) & _sent(new)):
         before, after = (entry.get("parameters", {}).get(argument, "body") for entry in (old, new))
         if not same_value(before, after):
             predicate = f"changes how {code(argument)} in {code(name)} is sent {from_to(before, after)}"
-            yield Finding("request-changed", predicate, name)
+            yield Graded("request-changed", predicate, name)
     for widens, wider, narrower in ((True, new, old), (False, old, new)):
         for argument, paths in narrower.get("not_paths", {}).items():
             if freed := [path for path in paths if path not in wider.get("not_paths", {}).get(argument, [])]:
                 verb = "now lets" if widens else "no longer lets"
                 predicate = f"{verb} {code(argument)} in {code(name)} form {codes(freed)}"
-                yield Finding(twin("constraint-loosened", widens=widens), predicate, name)
+                yield Graded(twin("constraint-loosened", widens=widens), predicate, name)
 
 
 def _sent(entry: JsonObject) -> set[str]:

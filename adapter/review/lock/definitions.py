@@ -12,7 +12,7 @@ from math import inf
 from adapter.model.operation import Shape
 from adapter.model.values import Json, JsonObject
 from adapter.review.diff.constraints import PROSE
-from adapter.review.lock.file import Entry
+from adapter.review.lock.file import LockEntry
 from adapter.review.lock.yaml_writer import inline
 
 OTHERS, ANYTHING = "*", "**"
@@ -38,7 +38,7 @@ class Definitions:
     """One for all routes, so that each definition is written once. `uses` collects the names that a value refers to."""
 
     def __init__(self) -> None:
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, LockEntry] = {}
         self._names: dict[Hashable, str] = {}
         self._taken: set[str] = set()
         self._waiting: list[tuple[str, Callable[[set[str]], Json]]] = []
@@ -75,7 +75,7 @@ class Definitions:
         while self._waiting:
             name, write = self._waiting.pop()
             uses: set[str] = set()
-            self.entries[name] = Entry.of(name, write(uses), uses)
+            self.entries[name] = LockEntry.of(name, write(uses), uses)
 
     def _fields(self, shape: Shape, source: str, place: str, uses: set[str], nesting: int = 0) -> list[Json]:
         fields = [(field_key(name), shape.fields[name]) for name in sorted(shape.fields)]

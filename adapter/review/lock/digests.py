@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from adapter.model.route import LockDigests, Route
 from adapter.model.values import JsonObject, digest
-from adapter.review.lock.file import Entry, Lock, reached
+from adapter.review.lock.file import Lock, LockEntry, reached
 
 
 def digests_of(
@@ -25,8 +25,8 @@ class _Entries:
     """A tool's entry is the same in every lock, so one copy serves all routes and no lock stays in memory."""
 
     def __init__(self, locks: Iterable[Lock]) -> None:
-        self._tools: dict[str, Entry] = {}
-        self._definitions: dict[str, Entry] = {}
+        self._tools: dict[str, LockEntry] = {}
+        self._definitions: dict[str, LockEntry] = {}
         self._sources: JsonObject = {}
         self._known: dict[str, str] = {}
         for lock in locks:

@@ -35,14 +35,14 @@ class DamagedLock(ValueError):
 
 
 @dataclass(eq=False)
-class Entry:
+class LockEntry:
     name: str
     content: bytes
     uses: frozenset[str] = frozenset()
     """The definitions that it refers to. Known only for an entry that was compiled, not read."""
 
     @classmethod
-    def of(cls, name: str, data: Json, uses: Iterable[str] = ()) -> "Entry":
+    def of(cls, name: str, data: Json, uses: Iterable[str] = ()) -> "LockEntry":
         entry = cls(name, emit({name: data}, 2).encode(), frozenset(uses))
         entry.data = data
         return entry
@@ -57,9 +57,9 @@ class Lock:
     route: str
     head_content: bytes
     """What comes before the sections: the route's own settings, its identity provider, sources and grants."""
-    denied: Mapping[str, Entry] = field(default_factory=dict)
-    tools: Mapping[str, Entry] = field(default_factory=dict)
-    definitions: Mapping[str, Entry] = field(default_factory=dict)
+    denied: Mapping[str, LockEntry] = field(default_factory=dict)
+    tools: Mapping[str, LockEntry] = field(default_factory=dict)
+    definitions: Mapping[str, LockEntry] = field(default_factory=dict)
     """The argument schemas and response shapes that are too large to repeat."""
 
     @cached_property
@@ -101,7 +101,7 @@ def conflict_in(content: bytes) -> re.Match[bytes] | None:
     return _CONFLICT.search(content) if b"=======" in content else None
 
 
-def split_lock(route: str, content: bytes, known: dict[bytes, Entry] | None = None) -> Lock:
+def split_lock(route: str, content: bytes, known: dict[bytes, LockEntry] | None = None) -> Lock:
     """Raises DamagedLock. Locks that are split with the same `known` share their common entries."""
     if conflict_in(content):
         raise DamagedLock("it has merge conflict markers")
@@ -115,7 +115,7 @@ def split_lock(route: str, content: bytes, known: dict[bytes, Entry] | None = No
     return Lock(route, head + b"\n", **sections)
 
 
-def reached(names: Iterable[str], definitions: Mapping[str, Entry]) -> set[str]:
+def reached(names: Iterable[str], definitions: Mapping[str, LockEntry]) -> set[str]:
     """These definitions, and all that they refer to."""
     found = set(names)
     waiting = list(found)
@@ -138,13 +138,13 @@ def reading(route: str, revision: str = "") -> Iterator[None]:
         raise ProjectError([Diagnostic(Location(lock_file(route)), "damaged-lock", message, fix)]) from error
 
 
-def _entries(body: bytes, known: dict[bytes, Entry]) -> dict[str, Entry]:
+def _entries(body: bytes, known: dict[bytes, LockEntry]) -> dict[str, LockEntry]:
     entries = {}
     for part in _ENTRY_END.split(body.removeprefix(b"\n")):
         if (entry := known.get(part)) is None:
             if not (name := _ENTRY_NAME.match(part)):
                 raise DamagedLock("its layout was changed")
-            entry = known[part] = Entry(name[1].decode(), part + b"\n")
+            entry = known[part] = LockEntry(name[1].decode(), part + b"\n")
         if entry.name in entries:
             raise DamagedLock(f'it has "{entry.name}" twice')
         entries[entry.name] = entry

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from adapter.config.document import read_document
-from adapter.model.capability import Capability, Held
+from adapter.model.capability import Capability, KeptName
 from adapter.model.diagnostic import Diagnostic, Location, ProjectError
 from adapter.model.values import JsonObject
 from adapter.review.lock.file import lock_file
@@ -24,7 +24,7 @@ class HeldNames:
     """Where locks disagree, the one that was read first wins."""
 
     def __init__(self) -> None:
-        self.by_operation: dict[tuple[str, str], Held] = {}
+        self.by_operation: dict[tuple[str, str], KeptName] = {}
         """By source and operation."""
         self.edits: list[Diagnostic] = []
         self._names: set[str] = set()
@@ -39,7 +39,7 @@ class HeldNames:
                 continue
             self._sealed.add(written)
             if name not in self._names and (source, operation) not in self.by_operation:
-                self.by_operation[source, operation] = Held(name, domain)
+                self.by_operation[source, operation] = KeptName(name, domain)
                 self._names.add(name)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from adapter.catalog.build import SourceInput, build_catalog
-from adapter.model.capability import Catalog, Held
+from adapter.model.capability import Catalog, KeptName
 from adapter.model.diagnostic import Location
 from adapter.model.operation import Body, Operation, Shape
 from adapter.model.route import Route
@@ -16,7 +16,7 @@ from adapter.review.lock.tool_entry import PLAIN_JSON, usual_parameter
 _Key = tuple[str, str]
 
 
-def catalog_as_locked(sources: Iterable[SourceInput], held: Mapping[_Key, Held], locks: Iterable[Lock]) -> Catalog:
+def catalog_as_locked(sources: Iterable[SourceInput], held: Mapping[_Key, KeptName], locks: Iterable[Lock]) -> Catalog:
     """Policy files still apply, so a change to one still makes a lock stale."""
     held = dict(held)
     operations: dict[_Key, Operation] = {}

@@ -10,9 +10,9 @@ from adapter.model.operation import Body, Operation, Parameter, Shape
 from adapter.model.values import Json, JsonObject
 from adapter.openapi.paths import parse_path, segment_fits
 from adapter.review.lock.definitions import Definitions
-from adapter.review.lock.file import Entry
+from adapter.review.lock.file import LockEntry
 from adapter.review.lock.kept_names import holding
-from adapter.review.lock.yaml_writer import Block, inline
+from adapter.review.lock.yaml_writer import BlockMapping, inline
 
 PLAIN_JSON = "application/json"
 """As an Accept header it goes unwritten: it comes and goes with the response's fields, which are written."""
@@ -24,7 +24,7 @@ USUAL_STYLES = {
 }
 
 
-def tool_entry(tool: Capability, definitions: Definitions) -> Entry:
+def tool_entry(tool: Capability, definitions: Definitions) -> LockEntry:
     uses: set[str] = set()
     defs = tool.operation.schema.get("$defs", {})
 
@@ -44,19 +44,19 @@ def tool_entry(tool: Capability, definitions: Definitions) -> Entry:
         "keywords": list(tool.keywords),
         "examples": list(tool.examples),
         "priority": tool.priority,
-        "arguments": Block(sorted(schema.pop("properties", {}).items())),
+        "arguments": BlockMapping(sorted(schema.pop("properties", {}).items())),
         "required": schema.pop("required", []),
         "constraints": schema,
         **_request(tool),
         "returns": tool.returns if isinstance(tool.returns, str) else sorted(set(tool.returns)) or "nothing",
     }
-    entry = Block(_set(data), **_reserved(tool, data["arguments"]))
+    entry = BlockMapping(_set(data), **_reserved(tool, data["arguments"]))
     if response and (
         (fields := definitions.shape(response, tool.source, tool.name, uses)) or tool.returns == "declared"
     ):
         entry["response"] = fields
     definitions.finish()
-    return Entry.of(tool.name, entry, uses)
+    return LockEntry.of(tool.name, entry, uses)
 
 
 def usual_parameter(argument: str, place: Json) -> Parameter:

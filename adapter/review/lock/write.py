@@ -8,16 +8,16 @@ from adapter.model.capability import Capability
 from adapter.model.route import Audience, Grant, Route
 from adapter.model.values import Json, JsonObject
 from adapter.review.lock.definitions import Definitions
-from adapter.review.lock.file import BANNER, RULES, VERSION, Entry, Lock, reached
+from adapter.review.lock.file import BANNER, RULES, VERSION, Lock, LockEntry, reached
 from adapter.review.lock.kept_names import holding
 from adapter.review.lock.tool_entry import tool_entry
-from adapter.review.lock.yaml_writer import Block, emit, inline
+from adapter.review.lock.yaml_writer import BlockMapping, emit, inline
 
 
 def compile_locks(settings: Settings, routes: Mapping[str, Route], rules: Mapping[str, int] = {}) -> dict[str, Lock]:
     """`rules` names the routes that were compiled under another revision than this release's."""
     definitions = Definitions()
-    entries: dict[Capability, Entry] = {}
+    entries: dict[Capability, LockEntry] = {}
     locks = {}
     for name, route in sorted(routes.items()):
         for tool in route.tools.values():
@@ -42,10 +42,10 @@ def _head(settings: Settings, route: Route) -> JsonObject:
         "description": route.description,
         "instructions": route.instructions,
         "public_url": settings.public_url,
-        "identity": Block({"issuer": "dev"} if identity == "dev" else identity.model_dump(exclude_none=True)),
+        "identity": BlockMapping({"issuer": "dev"} if identity == "dev" else identity.model_dump(exclude_none=True)),
         "embeddings_url": None if isinstance(semantic, str) else semantic.url,
         "sources": {
-            name: Block(settings.sources[name].model_dump(exclude={"spec", "prefix"}, exclude_none=True))
+            name: BlockMapping(settings.sources[name].model_dump(exclude={"spec", "prefix"}, exclude_none=True))
             for name in sorted({grant.source for grant in route.grants})
         },
         "rate_limit": str(route.rate_limit),
@@ -64,7 +64,7 @@ def _head(settings: Settings, route: Route) -> JsonObject:
 
 def _grant(grant: Grant) -> JsonObject:
     allow, tools = sorted(set(grant.allow)), sorted(grant.tools)
-    return Block(to=_audience(grant.to), source=grant.source, allow=allow, tools=tools)
+    return BlockMapping(to=_audience(grant.to), source=grant.source, allow=allow, tools=tools)
 
 
 def _audience(audience: Audience) -> Json:
@@ -83,7 +83,7 @@ def _distinct(values: Iterable[Json]) -> list[Json]:
     return [value for _, value in sorted({inline(value): value for value in values}.items())]
 
 
-def _denied(route: Route) -> dict[str, Entry]:
+def _denied(route: Route) -> dict[str, LockEntry]:
     """Only those denied by name: what a glob matches grows with the spec, and is exposed nowhere."""
     named = sorted(set(route.deny) & set(route.denied))
-    return {name: Entry.of(name, Block(holding(route.denied[name][0]))) for name in named}
+    return {name: LockEntry.of(name, BlockMapping(holding(route.denied[name][0]))) for name in named}

@@ -22,7 +22,7 @@ _ENDS_PLAIN_IN_FLOW = re.compile(r"[][{},?:]")
 _WORDS = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 
 
-class Block(dict[str, Json]):
+class BlockMapping(dict[str, Json]):
     """A mapping whose keys each get a line even where one would do, so that a change is one line of a git diff."""
 
 
@@ -89,7 +89,7 @@ def _flow(value: Json, room: int) -> str | None:
         return text if len(value) <= room and len(text := _text(value, True)) <= room else None
     if not isinstance(value, dict | list):
         return _literal(value)
-    if isinstance(value, Block) and room <= WIDTH:
+    if isinstance(value, BlockMapping) and room <= WIDTH:
         return None
     keyed = isinstance(value, dict)
     parts = []

@@ -12,7 +12,7 @@ from adapter.model.route import Route, Surface
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class QueryOutcome:
     entry: QueryEntry
     found: tuple[str, ...]
     """The best first."""
@@ -37,7 +37,7 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[QueryOutcome]
 
     @property
     def recall(self) -> float:
@@ -73,5 +73,5 @@ def unreachable_tools(file: Parsed[EvalFile], route: Route, surface: Surface) ->
                 yield Diagnostic(location, "unknown-tool", f'route "{route.name}" has no tool "{name}" to find', fix)
 
 
-def _nearest(outcome: Outcome) -> str:
+def _nearest(outcome: QueryOutcome) -> str:
     return next((name for name in outcome.found if name in outcome.wanted), outcome.wanted[0])

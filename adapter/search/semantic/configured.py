@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from cachetools import LRUCache
 
-from adapter.search.documents import Document
+from adapter.search.documents import ToolText
 from adapter.search.lexical import Floats
 from adapter.search.semantic.vector_cache import VectorCache
 from adapter.search.semantic.vectors import Model, ModelError, cosines, unit
@@ -38,7 +38,7 @@ class _Built:
 
 class ConfiguredVectors:
     def __init__(
-        self, model: Model, documents: Sequence[Document], glossary: Glossary, cache_dir: Path, timeout: float
+        self, model: Model, documents: Sequence[ToolText], glossary: Glossary, cache_dir: Path, timeout: float
     ) -> None:
         self.problem = "the vectors are being built"
         self._model = model
@@ -141,6 +141,6 @@ class ConfiguredVectors:
         logger.warning("search is lexical: %s", error)
 
 
-def _text_of(document: Document) -> str:
+def _text_of(document: ToolText) -> str:
     fields = (document.name, document.title, document.keywords, document.examples, document.description)
     return normalise(". ".join(filter(None, (" ".join(field.split()).strip(".。 ") for field in fields))))[:MAX_TEXT]

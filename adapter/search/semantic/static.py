@@ -11,7 +11,7 @@ import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from adapter.search.documents import Document
+from adapter.search.documents import ToolText
 from adapter.search.lexical import Floats
 from adapter.search.semantic.vectors import ModelError, cosines, unit
 from adapter.search.synonyms import Glossary
@@ -56,7 +56,7 @@ def _shared_model() -> StaticModel:
 
 
 class StaticVectors:
-    def __init__(self, documents: Sequence[Document], glossary: Glossary) -> None:
+    def __init__(self, documents: Sequence[ToolText], glossary: Glossary) -> None:
         self.problem = ""
         self._documents = documents
         self._glossary = glossary

@@ -11,7 +11,7 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from adapter.config.settings import Settings
-from adapter.gateway.approvals.desk import Approvals
+from adapter.gateway.approvals.desk import ApprovalDesk
 from adapter.identity.verifier import Verifier
 from adapter.server.web.approvals_api import Api, error_response
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def approvals_app(approvals: Approvals, verifier: Verifier, settings: Settings, state_dir: Path) -> ASGIApp:
+def approvals_app(approvals: ApprovalDesk, verifier: Verifier, settings: Settings, state_dir: Path) -> ASGIApp:
     api = Api(approvals, verifier, settings)
 
     @cache

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from adapter.config.settings import Settings
-from adapter.gateway.approvals.desk import Approvals, RefusalCode, Refused, Verdict
+from adapter.gateway.approvals.desk import ApprovalDesk, ApprovalRefused, RefusalCode, Verdict
 from adapter.identity.errors import InvalidToken, IssuerUnavailable
 from adapter.identity.verifier import Verifier
 from adapter.model.principal import Principal
@@ -29,7 +29,7 @@ PRIVATE = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
 
 class Api:
-    def __init__(self, approvals: Approvals, verifier: Verifier, settings: Settings) -> None:
+    def __init__(self, approvals: ApprovalDesk, verifier: Verifier, settings: Settings) -> None:
         self._approvals = approvals
         self._verifier = verifier
         self._audience = settings.approvals_url
@@ -63,7 +63,7 @@ class Api:
         except IssuerUnavailable as error:
             _log.warning("an approver's token could not be checked: %s", error)
             return error_response(503, "unavailable", "The identity provider could not be reached. Try again.")
-        except Refused as refusal:
+        except ApprovalRefused as refusal:
             return error_response(STATUS[refusal.code], refusal.code, str(refusal))
 
     async def _approver(self, token: str) -> Principal:
@@ -96,7 +96,7 @@ def _comment_in(body: bytes) -> str:
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict) or fields.keys() - {"comment"} or not isinstance(fields.get("comment"), str | None):
-        raise Refused(
+        raise ApprovalRefused(
             "invalid_request", 'The body must be empty, or JSON such as {"comment": "Checked with finance."}.'
         )
     return fields.get("comment") or ""

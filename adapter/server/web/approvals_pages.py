@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from adapter.config.settings import Settings
-from adapter.gateway.approvals.desk import Approvals, Refused, Verdict
+from adapter.gateway.approvals.desk import ApprovalDesk, ApprovalRefused, Verdict
 from adapter.identity.dev import DevIssuer
 from adapter.identity.errors import IssuerUnavailable
 from adapter.identity.login import LoginRefused, OpenIdLogin
@@ -37,7 +37,7 @@ _NO_LOGIN = (
 )
 
 
-def open_pages(approvals: Approvals, verifier: Verifier, settings: Settings, state_dir: Path) -> "Pages | Response":
+def open_pages(approvals: ApprovalDesk, verifier: Verifier, settings: Settings, state_dir: Path) -> "Pages | Response":
     """Where nobody can sign in, the one page that says so."""
     url = settings.approvals_url
     views = Views(url)
@@ -53,7 +53,7 @@ def open_pages(approvals: Approvals, verifier: Verifier, settings: Settings, sta
 
 class Pages:
     def __init__(
-        self, approvals: Approvals, views: Views, sessions: Sessions, sign_in: DevSignIn | IssuerSignIn
+        self, approvals: ApprovalDesk, views: Views, sessions: Sessions, sign_in: DevSignIn | IssuerSignIn
     ) -> None:
         self._approvals = approvals
         self._views = views
@@ -65,7 +65,7 @@ class Pages:
         again = Link("Try again", self._views.address(_call_id(request)))
         try:
             return await endpoint(request)
-        except Refused as refusal:
+        except ApprovalRefused as refusal:
             return self._refusal(refusal, request)
         except LoginRefused as error:
             _log.info("a sign-in to the approvals page failed: %s", error)
@@ -89,7 +89,7 @@ class Pages:
     async def decide(self, request: Request) -> Response:
         call_id, session, form = _call_id(request), self._sessions.of(request), await read_form(request)
         if not (verdict := _VERDICTS.get(form.get("verdict", ""))):
-            raise Refused("invalid_request", "The form says neither approve nor reject.")
+            raise ApprovalRefused("invalid_request", "The form says neither approve nor reject.")
         if not (session and came_from_our_page(form, session.csrf)):
             if session:
                 self._approvals.record_refusal(session.approver, call_id, verdict, "bad_csrf_token")
@@ -110,14 +110,16 @@ class Pages:
     async def sign_out(self, request: Request) -> Response:
         session = self._sessions.of(request)
         if session and not came_from_our_page(await read_form(request), session.csrf):
-            raise Refused("invalid_request", "The form did not come from this page, so you are still signed in.")
+            raise ApprovalRefused(
+                "invalid_request", "The form did not come from this page, so you are still signed in."
+            )
         link = Link("Sign in", f"{self._views.home}/login")
         response = self._views.message(200, "You are signed out", "You can close this page.", link)
         if session:
             self._sessions.end(response)
         return response
 
-    def _refusal(self, refusal: Refused, request: Request) -> Response:
+    def _refusal(self, refusal: ApprovalRefused, request: Request) -> Response:
         status, call_id = STATUS[refusal.code], _call_id(request)
         if status == 403:
             link = Link("Sign in as someone else", f"{self._views.home}/login?{urlencode({'call': call_id})}")

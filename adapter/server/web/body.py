@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl
 
 from starlette.requests import ClientDisconnect, Request
 
-from adapter.gateway.approvals.desk import Refused
+from adapter.gateway.approvals.desk import ApprovalRefused
 
 _LARGEST = 64 * 1024
 
@@ -15,9 +15,9 @@ async def read_body(request: Request) -> bytes:
         async for chunk in request.stream():
             body += chunk
             if len(body) > _LARGEST:
-                raise Refused("too_large", f"The request's body is over {_LARGEST // 1024} KB.")
+                raise ApprovalRefused("too_large", f"The request's body is over {_LARGEST // 1024} KB.")
     except ClientDisconnect:
-        raise Refused("invalid_request", "The request's body was cut short.") from None
+        raise ApprovalRefused("invalid_request", "The request's body was cut short.") from None
     return bytes(body)
 
 
@@ -25,4 +25,4 @@ async def read_form(request: Request) -> dict[str, str]:
     try:
         return dict(parse_qsl((await read_body(request)).decode(), errors="strict", max_num_fields=16))
     except ValueError:
-        raise Refused("invalid_request", "The form could not be read.") from None
+        raise ApprovalRefused("invalid_request", "The form could not be read.") from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from starlette.requests import Request
 from starlette.responses import Response
 
-from adapter.gateway.approvals.desk import Refused
+from adapter.gateway.approvals.desk import ApprovalRefused
 from adapter.model.principal import Principal
 from adapter.model.values import JsonObject
 from adapter.server.web.cookies import CookieTooLarge, SealedCookies
@@ -40,7 +40,7 @@ class Sessions:
         try:
             self._cookies.put(response, _COOKIE, {"claims": claims, "csrf": secrets.token_urlsafe()}, _LIFETIME)
         except CookieTooLarge:
-            raise Refused("too_large", "Your claims do not fit in a cookie. Decide from a terminal.") from None
+            raise ApprovalRefused("too_large", "Your claims do not fit in a cookie. Decide from a terminal.") from None
 
     def end(self, response: Response) -> None:
         self._cookies.remove(response, _COOKIE)

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from starlette.requests import Request
 from starlette.responses import Response
 
-from adapter.gateway.approvals.desk import Approvals
+from adapter.gateway.approvals.desk import ApprovalDesk
 from adapter.identity.login import Flow, LoginRefused, OpenIdLogin
 from adapter.model.principal import Principal
 from adapter.server.web.body import read_form
@@ -46,7 +46,7 @@ class IssuerSignIn:
 
 
 class DevSignIn:
-    def __init__(self, approvals: Approvals, issuer: str, cookies: SealedCookies, views: Views) -> None:
+    def __init__(self, approvals: ApprovalDesk, issuer: str, cookies: SealedCookies, views: Views) -> None:
         self._approvals = approvals
         self._issuer = issuer
         self._cookies = cookies

@@ -19,7 +19,7 @@ from adapter.model.values import Json, JsonObject
 from adapter.server.web.approvals_api import PRIVATE
 from adapter.server.web.sessions import Session
 from adapter.server.web.visible import has_hidden, visible
-from adapter.store.states import State
+from adapter.store.states import CallState
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class _Notice:
     meaning: str
 
 
-_STATES: dict[State, _Notice] = {
+_STATES: dict[CallState, _Notice] = {
     "waiting": _Notice("waiting", "Waiting for your decision", "Nothing has been sent."),
     "approved": _Notice("good", "Approved", "The request is sent, once, when the requester resumes the call."),
     "rejected": _Notice("bad", "Rejected", "Nothing was sent."),

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapter.catalog.build import build_catalog
-from adapter.model.capability import Held
+from adapter.model.capability import KeptName
 from tests.support.catalogs import catalog_of, names_of, only_tool, source_of
 
 # METHOD /path | operationId | tag | summary | name
@@ -117,27 +117,27 @@ def test_a_collision_between_sources_is_settled_by_their_names_or_a_prefix():
 
 def test_a_held_name_and_domain_survive_a_new_collision():
     operations = {"GET /v1/orders": {"tags": ["sales"]}, "GET /v2/orders": {"tags": ["sales"]}}
-    catalog = catalog_of(operations, held={("shop", "GET /v1/orders"): Held("sales_order_list", "order")})
+    catalog = catalog_of(operations, held={("shop", "GET /v1/orders"): KeptName("sales_order_list", "order")})
     assert names_of(catalog) == {"GET /v1/orders": "sales_order_list", "GET /v2/orders": "sales_order_list_v2"}
     assert catalog.capabilities["sales_order_list"].scope == "order.read"
 
 
 def test_a_derived_name_gives_way_to_a_held_or_a_chosen_one():
     operations = {"GET /orders/{id}": {}, "GET /legacy": {}}
-    held = catalog_of(operations, held={("shop", "GET /legacy"): Held("order_get", "order")})
+    held = catalog_of(operations, held={("shop", "GET /legacy"): KeptName("order_get", "order")})
     chosen = catalog_of(operations, "operations: {GET /legacy: {name: order_get}}")
     assert names_of(held) == names_of(chosen) == {"GET /legacy": "order_get", "GET /orders/{id}": "order_get_by_id"}
 
 
 def test_a_policy_cannot_take_a_name_that_a_lock_holds_for_another_operation():
-    held = {("shop", "GET /exports"): Held("order_export", "order")}
+    held = {("shop", "GET /exports"): KeptName("order_export", "order")}
     catalog = catalog_of({"GET /exports": {}, "GET /a": {}}, "operations: {GET /a: {name: order_export}}", held)
     assert [d.code for d in catalog.diagnostics] == ["duplicate-name"]
     assert catalog.capabilities["order_export"].operation.path == "/exports"
 
 
 def test_a_held_name_is_never_that_of_a_built_in_tool():
-    catalog = catalog_of({"GET /tools": {}}, held={("shop", "GET /tools"): Held("search_tools", "tool")})
+    catalog = catalog_of({"GET /tools": {}}, held={("shop", "GET /tools"): KeptName("search_tools", "tool")})
     assert list(catalog.capabilities) == ["tool_list"]
 
 

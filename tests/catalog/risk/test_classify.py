@@ -4,7 +4,7 @@ import pytest
 
 from adapter.catalog.language import english
 from adapter.catalog.risk import rules
-from adapter.model.capability import Held
+from adapter.model.capability import KeptName
 from tests.support.catalogs import catalog_of, json_body, only_tool
 
 READ = """
@@ -346,7 +346,7 @@ def test_a_user_update_that_can_set_a_password_is_dangerous():
 
 
 def test_a_risk_held_by_a_lock_stands_in_for_the_derived_one():
-    held = {("shop", "POST /search"): Held("find", "lookup", "write")}
+    held = {("shop", "POST /search"): KeptName("find", "lookup", "write")}
     tool = only_tool(catalog_of({"POST /search": {}}, held=held))
     assert (tool.name, tool.risk, tool.derived_risk, tool.scope) == ("find", "write", "write", "lookup.write")
 

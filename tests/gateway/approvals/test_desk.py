@@ -14,10 +14,10 @@ from unittest import mock
 import pytest
 
 from adapter.gateway.approvals import webhook
-from adapter.gateway.approvals.desk import Approvals, Refused
+from adapter.gateway.approvals.desk import ApprovalDesk, ApprovalRefused
 from adapter.gateway.pipeline import Gateway
 from adapter.gateway.runtime import Release, connect
-from adapter.gateway.state import State, open_state
+from adapter.gateway.state import ProcessState, open_state
 from adapter.model.decision import Attempt
 from adapter.model.diagnostic import CommandError
 from adapter.model.principal import Principal
@@ -34,9 +34,9 @@ KEY = b"0123456789abcdef0123456789abcdef"
 
 @dataclass
 class Running:
-    state: State
+    state: ProcessState
     gateway: Gateway
-    approvals: Approvals
+    approvals: ApprovalDesk
 
     async def ask(self, principal=BO, **arguments):
         attempt = Attempt("order_refund_apply", {"order_id": "7", "amount": 250} | arguments)
@@ -48,7 +48,7 @@ class Running:
         """The call's new state, or the refusal's code."""
         try:
             return (await self.approvals.decide(approver, call_id, verdict, ""))["state"]
-        except Refused as refusal:
+        except ApprovalRefused as refusal:
             return refusal.code
 
 
@@ -62,7 +62,7 @@ def release_of(project):
 async def running(project):
     release = release_of(project)
     async with open_state(release.settings, release.root) as state, connect(release, state) as (gateway, _):
-        approvals = Approvals(state.journal, state.audit, release.routes, release.digests, state.blocks)
+        approvals = ApprovalDesk(state.journal, state.audit, release.routes, release.digests, state.blocks)
         yield Running(state, gateway, approvals)
 
 
@@ -116,7 +116,7 @@ async def test_requester_confirms_only_where_allowed_and_qualified(shop):
 async def test_write_that_needed_no_approval_is_not_shown_to_approvers(shop):
     async with running(shop) as adapter:
         sent = await adapter.gateway.call("support", BO, Attempt("ticket_create", {"title": "a"}))
-        with pytest.raises(Refused, match="no such call"):
+        with pytest.raises(ApprovalRefused, match="no such call"):
             await adapter.approvals.show(LEE, sent.call_id)
 
 

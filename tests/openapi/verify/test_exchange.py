@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from adapter.model.exchange import Response
+from adapter.model.exchange import HttpResponse
 from adapter.openapi.request.bind import bind
 from adapter.openapi.verify import exchange
 from adapter.openapi.verify.excerpt import excerpt
@@ -13,7 +13,7 @@ def findings(spec, arguments, answer, status=200):
     tool = capability(spec)
     part = excerpt("specs/api.yaml", lambda _: json.dumps(spec).encode(), "specs", tool.operation)
     request = bind(tool, arguments, {})[1]
-    response = Response(status, {"content-type": "application/json"}, json.dumps(answer).encode())
+    response = HttpResponse(status, {"content-type": "application/json"}, json.dumps(answer).encode())
     return exchange.check_request(part, request) + exchange.check_response(
         part, request, response, tool.operation.response
     )

@@ -9,7 +9,7 @@ import pytest
 
 from adapter.model.decision import Allow, Attempt, Deny
 from adapter.model.diagnostic import ProjectError
-from adapter.model.exchange import Response
+from adapter.model.exchange import HttpResponse
 from adapter.model.principal import Principal
 from adapter.model.route import Restrictions
 from adapter.openapi.response.to_result import to_result
@@ -75,7 +75,7 @@ def abilities(built):
                     ("sends unasked" if isinstance(decision, Allow) else "sends", name, sent),
                 }
         for depth in (1, 2, 3, 4):
-            response = Response(200, {"content-type": "application/json"}, json.dumps(tree(depth)).encode())
+            response = HttpResponse(200, {"content-type": "application/json"}, json.dumps(tree(depth)).encode())
             found |= {("sees", name, depth, leaf) for leaf in leaves(to_result(response, tool, 1 << 20).data or {})}
     return found
 

@@ -6,12 +6,12 @@ from typing import get_args
 import pytest
 
 from adapter.gateway.approvals.view import detail_of
-from adapter.model.exchange import Request
+from adapter.model.exchange import HttpRequest
 from adapter.model.principal import Caller, Principal
 from adapter.server.web.sessions import Session
 from adapter.server.web.views import Views
-from adapter.store.entry import Entry, Frozen
-from adapter.store.states import State
+from adapter.store.entry import Frozen, JournalEntry
+from adapter.store.states import CallState
 
 SESSION = Session(Principal.from_claims({"sub": "lee"}), "csrf")
 VIEWS = Views("http://127.0.0.1/approvals")
@@ -19,7 +19,7 @@ VIEWS = Views("http://127.0.0.1/approvals")
 
 def page_of(state="waiting", frozen=None, description=""):
     names = ("id", "route", "tool", "source", "operation", "fingerprint", "tool_digest")
-    entry = Entry(
+    entry = JournalEntry(
         **{name: name for name in names},
         **dict.fromkeys(("position", "created_at", "updated_at", "expires_at"), 1),
         caller=Caller("issuer", "bo", "", {}, "key"),
@@ -33,24 +33,24 @@ def page_of(state="waiting", frozen=None, description=""):
     return VIEWS.call(detail_of(entry, description), SESSION).body.decode()
 
 
-@pytest.mark.parametrize("state", get_args(State))
+@pytest.mark.parametrize("state", get_args(CallState))
 def test_every_state_has_a_page_and_only_a_waiting_call_has_buttons(state):
     assert ('name="verdict"' in page_of(state)) == (state == "waiting")
 
 
 def test_binary_body_is_shown_whole():
-    page = page_of(frozen=Frozen({}, {}, Request("PUT", "/file", (), b"\x89PNG\0<end>")))
+    page = page_of(frozen=Frozen({}, {}, HttpRequest("PUT", "/file", (), b"\x89PNG\0<end>")))
     assert r"\x89PNG<mark>U+0000</mark>&lt;end&gt;" in page
 
 
 def test_long_value_is_never_cut():
-    page = page_of(frozen=Frozen({"note": "a" * 50_000 + "THE END"}, {}, Request("POST", "/notes")))
+    page = page_of(frozen=Frozen({"note": "a" * 50_000 + "THE END"}, {}, HttpRequest("POST", "/notes")))
     assert "THE END" in page and "50,007 characters" in page
 
 
 def test_names_nested_values_and_descriptions_stay_text():
     arguments = {"<i>": [{"<i>": "<i>\u202e"}]}
-    page = page_of(frozen=Frozen(arguments, {}, Request("POST", "/notes")), description="<i>\u202e")
+    page = page_of(frozen=Frozen(arguments, {}, HttpRequest("POST", "/notes")), description="<i>\u202e")
     assert not re.search("<i>|\u202e", page)
 
 
