@@ -123,7 +123,7 @@ def _contenders(stage: Stage, routes: list[int]) -> Iterator[Contender]:
 def _callable(tools: list[Capability], risk: Risk) -> Capability:
     """A tool that both servers take the same arguments for, and whose calls differ from each other."""
     for tool in tools:
-        same_names = all(parameter.name == parameter.argument for parameter in tool.operation.parameters)
+        same_names = all(parameter.name == parameter.argument for parameter in tool.operation.binding.parameters)
         if (
             tool.risk == risk
             and tool.operation.operation_id
@@ -134,7 +134,7 @@ def _callable(tools: list[Capability], risk: Risk) -> Capability:
                 bind(tool, _arguments(tool, 10**6), {})
             except InvalidArguments:
                 continue
-            if risk == "read" or (tool.operation.body and tool.operation.body.flattened):
+            if risk == "read" or (tool.operation.binding.body and tool.operation.binding.body.flattened):
                 return tool
     raise SystemExit(f"the spec has no {risk} operation with an operationId and plain arguments")
 

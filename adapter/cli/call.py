@@ -17,9 +17,9 @@ from adapter.cli.shared.output import UsageError, note, open_project, print_json
 from adapter.config.environment import expand
 from adapter.identity.dev import DevIssuer
 from adapter.identity.verifier import InvalidToken, IssuerUnavailable, Verifier
+from adapter.model.binding import HttpResponse
 from adapter.model.decision import Attempt, Call, Deny, NeedsApproval
 from adapter.model.diagnostic import CommandError
-from adapter.model.exchange import HttpResponse
 from adapter.model.principal import Principal
 from adapter.model.result import Result
 from adapter.model.route import Restrictions, Route

@@ -65,8 +65,8 @@ def _capability_json(tool: Capability) -> JsonObject:
     return {
         "source": tool.source,
         "name": tool.name,
-        "method": tool.operation.method,
-        "path": tool.operation.path,
+        "method": tool.operation.binding.method,
+        "path": tool.operation.binding.path,
         "risk": tool.risk,
         "risk_reason": tool.risk_reason,
         "doubtful": tool.doubtful,

@@ -8,8 +8,9 @@ from opentelemetry.trace import StatusCode
 from adapter.config.fields import parse_size
 from adapter.config.settings import Source
 from adapter.gateway import telemetry
+from adapter.model.binding import HttpResponse
 from adapter.model.decision import Allow, Call
-from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
+from adapter.model.exchange import NoAnswer, NotSent
 from adapter.model.result import Failure, Result
 from adapter.openapi.response.to_result import to_result
 from adapter.upstream.client import Upstreams

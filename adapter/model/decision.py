@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from adapter.model.binding import HttpRequest
 from adapter.model.capability import Capability
 from adapter.model.diagnostic import Location
-from adapter.model.exchange import HttpRequest
 from adapter.model.principal import Caller, Principal
 from adapter.model.result import Failure
 from adapter.model.route import Route

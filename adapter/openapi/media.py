@@ -4,13 +4,14 @@ import re
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
+from adapter.model.binding import MERGE_PATCH
+
 Kind: TypeAlias = Literal["json", "form", "multipart", "lines", "yaml", "xml", "any", "text", "binary"]
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 BYTES = "application/octet-stream"
-MERGE_PATCH = "application/merge-patch+json"
 
 # In order of preference for a request.
 _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (

@@ -7,7 +7,7 @@ from functools import partial
 from urllib.parse import quote
 
 from adapter.model import jsontext
-from adapter.model.operation import Parameter
+from adapter.model.binding import Parameter
 from adapter.model.values import Json
 from adapter.openapi import media
 

@@ -16,7 +16,7 @@ _PRESENTED: WeakKeyDictionary[Capability, JsonObject] = WeakKeyDictionary()
 def input_schema(capability: Capability) -> JsonObject:
     """As a model sees it. The result is shared, so it must not be changed."""
     if (shown := _PRESENTED.get(capability)) is None:
-        body = capability.operation.body
+        body = capability.operation.binding.body
         is_open = capability.open and body is not None and body.flattened
         schema = capability.schema | {"additionalProperties": True} if is_open else capability.schema
         shown = _PRESENTED[capability] = present(schema)

@@ -42,7 +42,7 @@ def document_of(capability: Capability) -> ToolText:
         name=capability.name.replace("_", " "),
         title=title,
         description=description,
-        place=" ".join([_VARIABLE.sub("", operation.path), *operation.tags, capability.domain]),
+        place=" ".join([_VARIABLE.sub("", operation.binding.path), *operation.tags, capability.domain]),
         source=capability.source,
         arguments=" ".join(_argument_texts(capability.schema.get("properties", {}))),
         results=" ".join(_result_fields(capability)[:MAX_ARGUMENTS]),

@@ -53,25 +53,25 @@ class Finders:
 
 
 def _needs(tool: Capability) -> Iterator[_Need]:
-    in_path = {each.argument: each.name for each in tool.operation.parameters if each.place == "path"}
+    in_path = {each.argument: each.name for each in tool.operation.binding.parameters if each.place == "path"}
     for argument in tool.schema.get("required", ()):
         *named, last = parts(argument) or [""]
         if last not in ID_WORDS:
             continue
         things = named[-1:]
         if argument in in_path:
-            before = tool.operation.path.partition(f"{{{in_path[argument]}}}")[0]
+            before = tool.operation.binding.path.partition(f"{{{in_path[argument]}}}")[0]
             things += parts(_VARIABLE.sub("", before))[-1:]
         yield _Need(argument, tuple(dict.fromkeys(map(stem, things or tool.domain.split("_")[-1:]))))
 
 
 def _searches(tool: Capability) -> bool:
-    return not SEARCH_VERBS.isdisjoint([*tool.name.split("_"), *parts(tool.operation.path)])
+    return not SEARCH_VERBS.isdisjoint([*tool.name.split("_"), *parts(tool.operation.binding.path)])
 
 
 def _thing_found(tool: Capability) -> str | None:
     """The last noun of its path, if the tool searches or lists."""
-    path = tool.operation.path.rstrip("/")
+    path = tool.operation.binding.path.rstrip("/")
     if tool.risk != "read":
         return None
     searches = _searches(tool)

@@ -46,7 +46,7 @@ class Scorer:
         self._index = LexicalIndex(documents)
         self._priors = np.array([_prior(tool) for tool in tools], dtype=np.float32)
         self._if_asked = np.array([1 if tool.risk == "read" else WRITE_FOR_QUESTION for tool in tools], np.float32)
-        deletes = [tool.operation.method == "DELETE" for tool in tools]
+        deletes = [tool.operation.binding.method == "DELETE" for tool in tools]
         self._unless_removing = np.where(deletes, UNASKED_DELETE, 1).astype(np.float32)
 
     def score(self, query: Query, closeness: Floats | None, visible: Mask, total: int) -> Scores:

@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import Row
 
+from adapter.model.binding import HttpRequest
 from adapter.model.capability import Returns
-from adapter.model.exchange import HttpRequest
 from adapter.model.principal import Caller
 from adapter.model.result import Failure, Result
 from adapter.model.values import JsonObject, Risk

@@ -5,9 +5,10 @@ from types import MappingProxyType
 
 from adapter.config.environment import Deployment
 from adapter.config.fields import parse_duration
+from adapter.model.binding import HttpResponse
 from adapter.model.capability import Capability
 from adapter.model.decision import Allow
-from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
+from adapter.model.exchange import NoAnswer, NotSent
 from adapter.model.values import JsonObject
 from adapter.upstream.assertion import Assertions
 from adapter.upstream.health import HealthChecks

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import quote, quote_plus, unquote_plus
 
-from adapter.model.exchange import HttpRequest, HttpResponse
+from adapter.model.binding import HttpRequest, HttpResponse
 
 MIN_SECRET_SIZE = 8
 """A shorter secret would match ordinary data, and replacing that would corrupt results."""

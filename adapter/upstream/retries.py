@@ -6,7 +6,8 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import TypeAlias
 
-from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
+from adapter.model.binding import HttpResponse
+from adapter.model.exchange import NoAnswer, NotSent
 
 Outcome: TypeAlias = HttpResponse | NotSent | NoAnswer
 

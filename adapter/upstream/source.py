@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from adapter.config.fields import parse_duration, parse_size
 from adapter.config.settings import Source
+from adapter.model.binding import HttpRequest, HttpResponse
 from adapter.model.decision import Call
-from adapter.model.exchange import HttpRequest, HttpResponse, NotSent
+from adapter.model.exchange import NotSent
 from adapter.upstream.credentials import credential_for
 from adapter.upstream.proof import CredentialUnavailable
 from adapter.upstream.retries import BACKOFF, Outcome, combine, pause_after

@@ -7,7 +7,8 @@ from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError
 from yarl import URL
 
-from adapter.model.exchange import HttpRequest, HttpResponse, NoAnswer, NotSent
+from adapter.model.binding import HttpRequest, HttpResponse
+from adapter.model.exchange import NoAnswer, NotSent
 from adapter.net.session import describe_failure, open_session, read_body
 
 IDLE_FOR_REPEATABLE = 15.0

@@ -11,7 +11,7 @@ import yaml
 from werkzeug.formparser import FormDataParser
 from werkzeug.http import parse_options_header
 
-from adapter.model.exchange import HttpResponse
+from adapter.model.binding import HttpResponse
 from adapter.openapi.request.bind import InvalidArguments, bind
 from adapter.openapi.response.to_result import to_result
 from adapter.schema.lookup import input_schema

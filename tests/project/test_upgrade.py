@@ -6,9 +6,10 @@ from dataclasses import fields, replace
 import pytest
 
 from adapter.catalog import build
+from adapter.model.binding import Body
 from adapter.model.capability import Capability
 from adapter.model.decision import Attempt
-from adapter.model.operation import Body, Operation
+from adapter.model.operation import Operation
 from adapter.model.principal import Principal
 from adapter.model.route import Restrictions, Route
 from adapter.policy.decide import decide
@@ -49,10 +50,11 @@ def upgraded(library, monkeypatch):
 
     def reread(operation):
         properties = {f"{name}_2": {} for name in operation.schema["properties"]}
-        risky = "Delete it for good" if operation.method == "GET" else "Look it up"
+        risky = "Delete it for good" if operation.binding.method == "GET" else "Look it up"
         words = {"operation_id": "", "tags": ("Volumes",), "summary": risky, "description": "Other words."}
-        if operation.path.startswith("/loans"):
-            return replace(operation, method="GET", path="/books/loans", operation_id="listLoans", tags=("books",))
+        if operation.binding.path.startswith("/loans"):
+            binding = replace(operation.binding, method="GET", path="/books/loans")
+            return replace(operation, binding=binding, operation_id="listLoans", tags=("books",))
         return replace(operation, **words, schema={"type": "object", "properties": properties}, response=None)
 
     def read_spec(*arguments):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapter.model.exchange import HttpResponse
+from adapter.model.binding import HttpResponse
 from adapter.openapi.response.to_result import to_result
 from tests.support.specs import TEXT, array, record, ref, tool
 

@@ -6,8 +6,8 @@ import pytest
 from adapter.config.environment import Deployment
 from adapter.config.settings import Settings
 from adapter.config.variables import EXPANDED
+from adapter.model.binding import HttpRequest
 from adapter.model.decision import Allow, Call
-from adapter.model.exchange import HttpRequest
 from adapter.model.principal import Caller, Principal
 from adapter.upstream import source
 from adapter.upstream.client import Upstreams

@@ -3,7 +3,8 @@ from email.utils import formatdate
 
 import pytest
 
-from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
+from adapter.model.binding import HttpResponse
+from adapter.model.exchange import NoAnswer, NotSent
 from adapter.upstream.retries import combine, pause_after
 from tests.support.loopback import Answer
 

@@ -47,9 +47,9 @@ class Name(NamedTuple):
 
 def derive_name(operation: Operation, phrase: Phrase, domain: Words, prefix: str | None) -> Name:
     said = phrase.name or phrase.path
-    if not phrase.name and operation.method == "GET" and _only_gets(phrase):
+    if not phrase.name and operation.binding.method == "GET" and _only_gets(phrase):
         said = phrase.path._replace(verbs=(), nouns=phrase.path.nouns + phrase.path.verbs)
-    if operation.method == "POST" and _starts_with_its_action(phrase):
+    if operation.binding.method == "POST" and _starts_with_its_action(phrase):
         said = said._replace(verbs=said.nouns[:1], nouns=said.nouns[1:])
     verb = _verb(operation, phrase, said)
     nouns = _without_repeats(said, verb, domain)
@@ -57,7 +57,7 @@ def derive_name(operation: Operation, phrase: Phrase, domain: Words, prefix: str
     if own and nouns[-1] == domain[-1] and all(map(_is_adjective, own)):
         own, tail = (), own + tail  # listRecentOrders is order_list_recent.
     if verb == domain:
-        verb = () if own else (english.METHOD_VERBS.get(operation.method, "get"),)
+        verb = () if own else (english.METHOD_VERBS.get(operation.binding.method, "get"),)
     elif verb == domain[-1:] and verb != ("list",) and not own:
         verb = ()
     return _shortened(Name(prefix or "", domain, own, verb, tail, said.many), phrase)
@@ -79,9 +79,9 @@ def _starts_with_its_action(phrase: Phrase) -> bool:
 def _verb(operation: Operation, phrase: Phrase, said: Statement) -> Words:
     verbs = said.verbs
     if verbs in ((), ("put",)):
-        verbs = _implied_verbs(operation.method, phrase, said)
+        verbs = _implied_verbs(operation.binding.method, phrase, said)
     elif verbs[-1] in english.VERB_MODIFIERS:
-        verbs += _implied_verbs(operation.method, phrase, said)
+        verbs += _implied_verbs(operation.binding.method, phrase, said)
     verbs = tuple(english.VERB_SYNONYMS.get(verb, verb) for verb in verbs)
     if verbs in (("get",), ("read",)) and _is_collection(operation, phrase, said):
         return ("list",)

@@ -74,13 +74,15 @@ def _risk(declaration: Declaration, derived: Capability, diagnostics: list[Diagn
         return "dangerous"
     if level is None and not readonly:
         # ACC's default is a guess from the method, so it can raise our class but not lower it.
-        default: Risk = "read" if operation.method == "GET" and readonly is None else "write"
+        default: Risk = "read" if operation.binding.method == "GET" and readonly is None else "write"
         return max(default, derived.risk, key=RISKS.index)
     # `low` also covers small changes, so by itself it does not make an operation a read.
-    reads = readonly if readonly is not None else operation.method == "GET" or derived.risk == "read"
+    reads = readonly if readonly is not None else operation.binding.method == "GET" or derived.risk == "read"
     if level == "medium" or not reads:
         return "write"
-    if derived.risk == "read" or (derived.risk == "write" and operation.method not in ("PUT", "PATCH", "DELETE")):
+    if derived.risk == "read" or (
+        derived.risk == "write" and operation.binding.method not in ("PUT", "PATCH", "DELETE")
+    ):
         return "read"
     message = f"{operation.key} stays {derived.risk}, though x-agent-capability says it reads: {derived.risk_reason}"
     fix = 'if it does only read, give it "risk: read" and a "reason" in the policy file'

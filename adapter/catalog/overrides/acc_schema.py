@@ -119,10 +119,12 @@ def _condition(written: _Condition, operation: Operation) -> Condition:
 def _argument_paths(param: str, operation: Operation) -> list[str]:
     """ACC names an input as the spec does. Here it may have been renamed, or be inside the `body` argument."""
     paths = [
-        p.argument + param.removeprefix(p.name) for p in operation.parameters if f"{param}.".startswith(f"{p.name}.")
+        p.argument + param.removeprefix(p.name)
+        for p in operation.binding.parameters
+        if f"{param}.".startswith(f"{p.name}.")
     ]
-    if operation.body and operation.body.flattened:
-        paths += [param for name in operation.body.arguments if f"{param}.".startswith(f"{name}.")]
-    elif operation.body:
-        paths += [f"{name}.{param}" for name in operation.body.arguments]
+    if operation.binding.body and operation.binding.body.flattened:
+        paths += [param for name in operation.binding.body.arguments if f"{param}.".startswith(f"{name}.")]
+    elif operation.binding.body:
+        paths += [f"{name}.{param}" for name in operation.binding.body.arguments]
     return sorted({path for path in paths if field_at(operation.schema, path) is not None})

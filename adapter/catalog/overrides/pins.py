@@ -30,7 +30,7 @@ def arguments_of(operation: Operation) -> JsonObject:
 
 
 def path_arguments(operation: Operation) -> list[str]:
-    return [parameter.argument for parameter in operation.parameters if parameter.place == "path"]
+    return [parameter.argument for parameter in operation.binding.parameters if parameter.place == "path"]
 
 
 def field_at(schema: JsonObject, path: str) -> JsonObject | None:
@@ -109,14 +109,14 @@ def check_combined(hidden: Hidden, operation: Operation) -> Iterator[Diagnostic]
 def namesakes(path: str, operation: Operation) -> list[str]:
     """The other argument paths that are sent under the same name: `id_query` and `body.id`, beside `id`."""
     others = [twin + path.removeprefix(name) for name, twin in _twins(operation) if f"{path}.".startswith(f"{name}.")]
-    if operation.body and not operation.body.flattened:
-        others += [f"{whole}.{path}" for whole in operation.body.arguments]
+    if operation.binding.body and not operation.binding.body.flattened:
+        others += [f"{whole}.{path}" for whole in operation.binding.body.arguments]
     return [other for other in others if field_at(operation.schema, other) is not None]
 
 
 def _twins(operation: Operation) -> Iterator[tuple[str, str]]:
     """A name that is sent in two places is two arguments; left open, the second would defeat a pin on the first."""
-    for parameter in operation.parameters:
+    for parameter in operation.binding.parameters:
         name = parameter.argument.removesuffix(f"_{parameter.place}")
         if name != parameter.argument and not parameter.name.endswith(parameter.place):
             yield name, parameter.argument

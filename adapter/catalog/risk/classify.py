@@ -41,7 +41,7 @@ class _Evidence(NamedTuple):
 
 
 def classify(operation: Operation, phrase: Phrase) -> Classification:
-    method = operation.method
+    method = operation.binding.method
     if method == "DELETE":
         return Classification("dangerous", "destroys data (DELETE)")
     phrase = clarified(operation, phrase)
@@ -86,7 +86,7 @@ def _under_safe_method(method: str, phrase: Phrase, evidence: _Evidence) -> Clas
 
 
 def _under_other(operation: Operation, phrase: Phrase, evidence: _Evidence) -> Classification:
-    method = operation.method
+    method = operation.binding.method
     if phrase.segments and "_".join(phrase.segments[-1]) in rules.TRIALS:
         return Classification("read", f'only tries the change, in spite of {method} ("dry run")')
     verbs = [*(phrase.name.verbs if phrase.name else ()), *phrase.path.verbs]

@@ -3,7 +3,7 @@
 import base64
 from datetime import UTC, datetime
 
-from adapter.model.exchange import HttpRequest
+from adapter.model.binding import HttpRequest
 from adapter.model.values import JsonObject
 from adapter.store.entry import JournalEntry
 

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from adapter.model.binding import HttpResponse
 from adapter.model.capability import Capability
 from adapter.model.decision import Call
-from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
+from adapter.model.exchange import NoAnswer, NotSent
 from adapter.model.result import ErrorCode, Failure, Result
 from adapter.model.route import LockDigests, Route
 from adapter.store.entry import JournalEntry

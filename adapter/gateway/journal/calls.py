@@ -11,9 +11,10 @@ from adapter.gateway.journal import answers
 from adapter.gateway.masking import masked
 from adapter.gateway.tasks import Tasks
 from adapter.identity.person import profile_of
+from adapter.model.binding import HttpResponse
 from adapter.model.capability import Capability
 from adapter.model.decision import Allow, Attempt, Call, Decision, Deny, NeedsApproval
-from adapter.model.exchange import HttpResponse, NoAnswer, NotSent
+from adapter.model.exchange import NoAnswer, NotSent
 from adapter.model.principal import Caller
 from adapter.model.result import Failure, Result
 from adapter.model.route import LockDigests, Route

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from adapter.model.binding import Body, HttpBinding, Parameter
 from adapter.model.diagnostic import Diagnostic, Location
-from adapter.model.operation import Body, Operation, Parameter
+from adapter.model.operation import Operation
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
 from adapter.openapi.paths import PathTemplate, Siblings, bare_name, encode_query, parse_path
@@ -53,9 +54,20 @@ class OperationReader:
         in_path = {each.name: each.argument for each in parameters if each.place == "path"}
         variables = {name: in_path.get(name) or in_path[bare_name(name)] for name in path.variables}
         media_types, schemas = self._successes(raw)
-        return Operation(
+        binding = HttpBinding(
             entry.method,
             entry.path,
+            parameters=parameters,
+            body=body,
+            literals=siblings.literals(path, variables),
+            peers=siblings.paths,
+            template=path.template(variables),
+            query=encode_query(fixed),
+            accept=self._accept(raws, media_types),
+            reserved=self._reserved,
+        )
+        return Operation(
+            binding,
             entry.location,
             operation_id=lenient.text(raw.get("operationId")),
             tags=tuple(filter(None, map(lenient.text, lenient.listed(raw.get("tags"))))),
@@ -64,17 +76,9 @@ class OperationReader:
             deprecated=lenient.flag(raw.get("deprecated")),
             internal=lenient.flag(raw.get("x-internal")) or lenient.flag(entry.item.get("x-internal")),
             acc=raw.get("x-agent-capability"),
-            parameters=parameters,
-            body=body,
             schema=schema,
             response=self._shapes.of(schemas) if schemas else None,
             returns_list=any(map(self._shapes.is_list, schemas)),
-            literals=siblings.literals(path, variables),
-            peers=siblings.paths,
-            template=path.template(variables),
-            query=encode_query(fixed),
-            accept=self._accept(raws, media_types),
-            reserved=self._reserved,
         )
 
     def _arguments(

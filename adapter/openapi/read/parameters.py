@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 from urllib.parse import unquote
 
-from adapter.model.operation import Parameter, Place
+from adapter.model.binding import Parameter, Place
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
 from adapter.openapi.paths import VARIABLE, PathTemplate, bare_name

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from adapter.model.operation import Body
+from adapter.model.binding import Body
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
 from adapter.openapi.read.argument_names import LEGAL

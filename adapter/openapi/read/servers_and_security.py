@@ -3,8 +3,9 @@
 import re
 
 from adapter.config.document import Document
+from adapter.model.binding import Place
 from adapter.model.diagnostic import Location
-from adapter.model.operation import Place, SecurityScheme
+from adapter.model.operation import SecurityScheme
 from adapter.model.values import Json, JsonObject
 from adapter.openapi.read.file import refuse
 from adapter.openapi.read.refs import Flaw, References

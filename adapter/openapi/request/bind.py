@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from adapter.model.binding import MERGE_PATCH, HttpRequest
 from adapter.model.capability import Capability
-from adapter.model.exchange import HttpRequest
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
 from adapter.openapi.request.build import Refused, RequestBuilder
@@ -33,7 +33,7 @@ class _Binder:
     """It must not refer to its capability, or neither would ever be freed."""
 
     def __init__(self, capability: Capability) -> None:
-        schema, body = capability.schema, capability.operation.body
+        schema, body = capability.schema, capability.operation.binding.body
         defs = schema.get("$defs", {})
         self._guards = PinProtection(capability)
         self._builder = RequestBuilder(capability, self._guards)
@@ -42,7 +42,7 @@ class _Binder:
         self._is_open = capability.open
         self._closed = not (body and body.flattened and (capability.open or schema.get("additionalProperties")))
         self._read_only = frozenset(body.read_only if body else ())
-        self._is_merge_patch = body is not None and media.essence(body.media_type) == media.MERGE_PATCH
+        self._is_merge_patch = body is not None and media.essence(body.media_type) == MERGE_PATCH
         self._rules = validator_for(body.rules, {}) if body and body.rules else None
         self._body_required = body is not None and body.required
         self._declared = capability.operation.schema

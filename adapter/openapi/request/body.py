@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from adapter.model import jsontext
-from adapter.model.operation import Body, Parameter
+from adapter.model.binding import Body, Parameter
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media, styles
 from adapter.openapi.request.xml import to_xml

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from urllib.parse import unquote
 
 from adapter.model import jsontext
+from adapter.model.binding import Body, HttpRequest, Parameter
 from adapter.model.capability import Capability
-from adapter.model.exchange import HttpRequest
-from adapter.model.operation import Body, Parameter
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media, styles
 from adapter.openapi.paths import parse_path, segment_fits
@@ -36,19 +35,21 @@ class RequestBuilder:
         operation = self._operation = capability.operation
         self._guards, self._allow_slash = guards, capability.allow_slash
         self._whole = Fields([operation.schema], operation.schema.get("$defs", {}), {})
-        self._pieces = _VARIABLE.split(operation.template)
-        self._in_path = [each for each in operation.parameters if each.place == "path"]
-        self._others = [each for each in operation.parameters if each.place != "path"]
-        self.parameters = frozenset(each.argument for each in operation.parameters)
+        self._pieces = _VARIABLE.split(operation.binding.template)
+        self._in_path = [each for each in operation.binding.parameters if each.place == "path"]
+        self._others = [each for each in operation.binding.parameters if each.place != "path"]
+        self.parameters = frozenset(each.argument for each in operation.binding.parameters)
         self._pinned = {pin.argument for pin in capability.pins}
         self._needed = {*operation.schema.get("required", ()), *self._pinned}
         self._rivals = [
-            (argument, parse_path(path).segments()) for argument, paths in operation.literals.items() for path in paths
+            (argument, parse_path(path).segments())
+            for argument, paths in operation.binding.literals.items()
+            for path in paths
         ]
-        own = parse_path(operation.path).segments()
+        own = parse_path(operation.binding.path).segments()
         for argument in (each.argument for each in self._in_path if each.argument in self._allow_slash):
             # Many servers decode %2F before they route, so such a value can reach a longer path.
-            longer = (other for path in operation.peers if len(other := parse_path(path).segments()) > len(own))
+            longer = (other for path in operation.binding.peers if len(other := parse_path(path).segments()) > len(own))
             self._rivals += [(argument, other) for other in longer if _literal_count(other) > _literal_count(own)]
 
     def build(self, values: JsonObject) -> HttpRequest:
@@ -57,7 +58,7 @@ class RequestBuilder:
         target = self._path(values, problems)
         query, headers = self._parameters(values, problems)
         content = None
-        if (body := self._operation.body) and (sent := self._body(body, values, problems)):
+        if (body := self._operation.binding.body) and (sent := self._body(body, values, problems)):
             headers.append(("Content-Type", sent[0]))
             content = sent[1]
         target = f"{target}?{'&'.join(query)}" if query else target
@@ -66,7 +67,7 @@ class RequestBuilder:
             problems.append(((longest,), f"makes the URL longer than {MAX_TARGET >> 10} KB"))
         if problems:
             raise Refused(problems)
-        return HttpRequest(self._operation.method, target, tuple(headers), content)
+        return HttpRequest(self._operation.binding.method, target, tuple(headers), content)
 
     def _path(self, values: JsonObject, problems: list[tuple[Where, str]]) -> str:
         texts = {}
@@ -113,8 +114,8 @@ class RequestBuilder:
         self, values: JsonObject, problems: list[tuple[Where, str]]
     ) -> tuple[list[str], list[tuple[str, str]]]:
         operation = self._operation
-        query = [operation.query] if operation.query else []
-        headers = [("Accept", operation.accept)] if operation.accept else []
+        query = [operation.binding.query] if operation.binding.query else []
+        headers = [("Accept", operation.binding.accept)] if operation.binding.accept else []
         cookies: list[str] = []
         for parameter in self._others:
             if (value := values.get(parameter.argument)) is None:

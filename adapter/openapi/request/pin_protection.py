@@ -17,13 +17,17 @@ NOT_YOURS = "is set by the gateway, so leave it out"
 class PinProtection:
     def __init__(self, capability: Capability) -> None:
         operation = capability.operation
-        self._wire = {parameter.argument: parameter.name for parameter in operation.parameters}
-        self.whole = operation.body.arguments[0] if operation.body and not operation.body.flattened else None
+        self._wire = {parameter.argument: parameter.name for parameter in operation.binding.parameters}
+        self.whole = (
+            operation.binding.body.arguments[0]
+            if operation.binding.body and not operation.binding.body.flattened
+            else None
+        )
         self._hidden = {*capability.omitted, *operation.schema["properties"].keys() - capability.schema["properties"]}
         self._hidden.update(pin.argument for pin in capability.pins)
         self._pinned = self._spellings([pin.argument for pin in capability.pins])
-        fixed = [pair.partition("=")[0] for pair in operation.query.split("&") if pair]
-        self._withheld = self._spellings([*self._hidden, *operation.reserved, *fixed])
+        fixed = [pair.partition("=")[0] for pair in operation.binding.query.split("&") if pair]
+        self._withheld = self._spellings([*self._hidden, *operation.binding.reserved, *fixed])
         conditions = [condition.param for condition in capability.approval.when]
         self.watched = by_plain_spelling(step for param in conditions for step in param.split("."))
         self.conditioned = {

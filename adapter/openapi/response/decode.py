@@ -3,7 +3,7 @@
 import re
 
 from adapter.model import jsontext
-from adapter.model.exchange import HttpResponse
+from adapter.model.binding import HttpResponse
 from adapter.model.values import Json
 from adapter.openapi import media
 

@@ -6,8 +6,8 @@ from http import HTTPStatus
 from weakref import WeakKeyDictionary
 
 from adapter.model import jsontext
+from adapter.model.binding import HttpResponse
 from adapter.model.capability import Capability
-from adapter.model.exchange import HttpResponse
 from adapter.model.result import Failure, Result, text_block
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media

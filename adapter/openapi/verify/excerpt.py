@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
-from adapter.model.operation import Operation, Parameter
+from adapter.model.binding import Parameter
+from adapter.model.operation import Operation
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media
 from adapter.openapi.paths import bare_name
@@ -26,15 +27,15 @@ def excerpt(file: str, read: Callable[[str], bytes], root: str, operation: Opera
     """Its schemas are as the spec wrote them, so that a check does not depend on how they were converted."""
     references = References(parse_file(file, read(file)), read, root)
     version = version_of(references.entry)
-    entry = {(each.method, each.path): each for each in entries_of(references)}[operation.method, operation.path]
+    entry = {f"{each.method} {each.path}": each for each in entries_of(references)}[operation.key]
     raw = references.follow(entry.raw)
     reader = ParameterReader(references, Converter(references, modern=True), ())
     parameters = reader.collect(entry.item.get("parameters"), raw.get("parameters"))
     described = {"parameters": _parameters(operation, parameters), "responses": _responses(references, raw)}
-    if operation.body:
+    if operation.binding.body:
         described["requestBody"] = references.follow(raw.get("requestBody")) or _swagger_body(operation, parameters)
-    names = {each.argument: _variable(each) for each in operation.parameters}
-    path = re.sub(r"\{(.+?)\}", lambda match: names[match[1]], unquote(operation.template))
+    names = {each.argument: _variable(each) for each in operation.binding.parameters}
+    path = re.sub(r"\{(.+?)\}", lambda match: names[match[1]], unquote(operation.binding.template))
     bundle = _Excerpt(references)
     return {
         "openapi": f"3.{min(version[1], 2) if version[0] == 3 else 0}.0",
@@ -60,7 +61,7 @@ def _is_readable(parameter: Parameter, operation: Operation) -> bool:
 def _parameters(operation: Operation, raws: list[JsonObject]) -> list[JsonObject]:
     written = {(lenient.text(raw.get("name")), place_of(raw)): raw for raw in raws}
     found = []
-    for parameter in operation.parameters:
+    for parameter in operation.binding.parameters:
         raw = written.get((parameter.name, parameter.place))
         if raw and "schema" not in raw and "content" not in raw:
             raw = raw | {"schema": _own_schema(raw), "style": parameter.style, "explode": parameter.explode}
@@ -74,13 +75,13 @@ def _own_schema(parameter: JsonObject) -> Json:
 
 
 def _swagger_body(operation: Operation, raws: list[JsonObject]) -> JsonObject:
-    assert operation.body
+    assert operation.binding.body
     members = [raw for raw in raws if place_of(raw) in ("body", "formdata")]
     schema = {"type": "object", "properties": {lenient.text(raw.get("name")): _own_schema(raw) for raw in members}}
     if len(members) == 1 and place_of(members[0]) == "body":
         schema = _own_schema(members[0])
-    content = {"schema": schema, "encoding": dict(operation.body.encoding)}
-    return {"required": operation.body.required, "content": {operation.body.media_type: content}}
+    content = {"schema": schema, "encoding": dict(operation.binding.body.encoding)}
+    return {"required": operation.binding.body.required, "content": {operation.binding.body.media_type: content}}
 
 
 def _responses(references: References, raw: JsonObject) -> JsonObject:

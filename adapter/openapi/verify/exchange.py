@@ -18,7 +18,7 @@ from openapi_core.validation.schemas.exceptions import InvalidSchemaValue
 from werkzeug.datastructures import Headers, ImmutableMultiDict
 
 from adapter.model import jsontext
-from adapter.model.exchange import HttpRequest, HttpResponse
+from adapter.model.binding import HttpRequest, HttpResponse
 from adapter.model.operation import Shape
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media

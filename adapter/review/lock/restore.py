@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from adapter.catalog.build import SourceInput, build_catalog
+from adapter.model.binding import Body, HttpBinding
 from adapter.model.capability import Catalog, KeptName
 from adapter.model.diagnostic import Location
-from adapter.model.operation import Body, Operation, Shape
+from adapter.model.operation import Operation, Shape
 from adapter.model.route import Route
 from adapter.model.values import Json, JsonObject
 from adapter.review.lock.definitions import ANYTHING, DEFS, OTHERS, field_name
@@ -73,19 +74,15 @@ def _with_operations(source: SourceInput, restored: Mapping[_Key, Operation]) ->
 def _completed(locked: Operation, current: Operation) -> Operation:
     """With what a lock leaves out, because it opens nothing."""
     unlocked = ("location", "operation_id", "tags", "summary", "acc", "returns_list")
-    body = locked.body
-    if body and current.body and not body.read_only and "additionalProperties" not in locked.schema:
-        body = replace(body, read_only=tuple(name for name in current.body.read_only if name not in body.arguments))
-    accept = current.accept if {locked.accept, current.accept} <= {"", PLAIN_JSON} else locked.accept
-    order = {(parameter.place, parameter.name): at for at, parameter in enumerate(current.parameters)}
-    parameters = tuple(sorted(locked.parameters, key=lambda p: order.get((p.place, p.name), len(order))))
-    return replace(
-        locked,
-        body=body,
-        accept=accept,
-        parameters=parameters,
-        **{field: getattr(current, field) for field in unlocked},
-    )
+    old, new = locked.binding, current.binding
+    body = old.body
+    if body and new.body and not body.read_only and "additionalProperties" not in locked.schema:
+        body = replace(body, read_only=tuple(name for name in new.body.read_only if name not in body.arguments))
+    accept = new.accept if {old.accept, new.accept} <= {"", PLAIN_JSON} else old.accept
+    order = {(parameter.place, parameter.name): at for at, parameter in enumerate(new.parameters)}
+    parameters = tuple(sorted(old.parameters, key=lambda p: order.get((p.place, p.name), len(order))))
+    binding = replace(old, body=body, accept=accept, parameters=parameters)
+    return replace(locked, binding=binding, **{field: getattr(current, field) for field in unlocked})
 
 
 class _Restorer:
@@ -102,11 +99,9 @@ class _Restorer:
         properties = {**entry.get("arguments", {}), **pinned}
         root = {"type": "object", "properties": properties, **entry.get("constraints", {})}
         parameters = entry.get("parameters", {})
-        return Operation(
+        binding = HttpBinding(
             method=method,
             path=path,
-            location=Location(lock_file(self.lock.route)),
-            description=entry.get("description", ""),
             parameters=tuple(
                 usual_parameter(argument, how)
                 if isinstance(how, str)
@@ -116,14 +111,19 @@ class _Restorer:
             body=_body(entry["body"], [name for name in properties if name not in parameters])
             if "body" in entry
             else None,
-            schema=self.schema({**root, "required": entry["required"]} if "required" in entry else root),
-            response=self.response(entry["response"]) if "response" in entry else None,
             template=entry.get("sent_as", path),
             query=entry.get("query", ""),
             accept=entry.get("accept", PLAIN_JSON if "response" in entry else ""),
             reserved=tuple(entry.get("reserved", ())),
             peers=tuple(entry.get("longer_paths", ())),
             literals={argument: tuple(paths) for argument, paths in entry.get("not_paths", {}).items()},
+        )
+        return Operation(
+            binding,
+            Location(lock_file(self.lock.route)),
+            description=entry.get("description", ""),
+            schema=self.schema({**root, "required": entry["required"]} if "required" in entry else root),
+            response=self.response(entry["response"]) if "response" in entry else None,
         )
 
     def schema(self, root: JsonObject) -> JsonObject:

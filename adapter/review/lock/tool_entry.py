@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from adapter.config.fields import format_duration
+from adapter.model.binding import Body, Parameter
 from adapter.model.capability import Approval, Capability, Pin
-from adapter.model.operation import Body, Operation, Parameter, Shape
+from adapter.model.operation import Operation, Shape
 from adapter.model.values import Json, JsonObject
 from adapter.openapi.paths import parse_path, segment_fits
 from adapter.review.lock.definitions import Definitions
@@ -95,14 +96,16 @@ def _pin(pin: Pin, schema: Json) -> JsonObject:
 
 def _request(tool: Capability) -> JsonObject:
     operation = tool.operation
-    parameters = sorted(operation.parameters, key=lambda parameter: parameter.argument)
+    parameters = sorted(operation.binding.parameters, key=lambda parameter: parameter.argument)
     return {
-        "sent_as": operation.template != operation.path and operation.template,
-        "query": operation.query,
-        "accept": operation.accept != PLAIN_JSON and operation.accept,
+        "sent_as": operation.binding.template != operation.binding.path and operation.binding.template,
+        "query": operation.binding.query,
+        "accept": operation.binding.accept != PLAIN_JSON and operation.binding.accept,
         "parameters": {p.argument: _parameter(p) for p in parameters if p.argument not in tool.omitted},
-        "body": operation.body and _body(operation.body, takes_any=_takes_any(tool)),
-        "not_paths": {argument: sorted(paths) for argument, paths in sorted(operation.literals.items()) if paths},
+        "body": operation.binding.body and _body(operation.binding.body, takes_any=_takes_any(tool)),
+        "not_paths": {
+            argument: sorted(paths) for argument, paths in sorted(operation.binding.literals.items()) if paths
+        },
         "longer_paths": tool.allow_slash and _longer_paths(operation),
     }
 
@@ -113,11 +116,11 @@ def _takes_any(tool: Capability) -> bool:
 
 def _reserved(tool: Capability, arguments: JsonObject) -> JsonObject:
     """Only where a caller chooses names. Elsewhere a spec's API keys and omitted arguments can change freely."""
-    parameters = tool.operation.parameters
+    parameters = tool.operation.binding.parameters
     if not (_takes_any(tool) or any(_may_be_object(arguments.get(p.argument)) for p in parameters)):
         return {}
     omitted = [parameter.name for parameter in parameters if parameter.argument in tool.omitted]
-    return {"reserved": sorted({*tool.operation.reserved, *tool.omitted, *omitted})}
+    return {"reserved": sorted({*tool.operation.binding.reserved, *tool.omitted, *omitted})}
 
 
 def _may_be_object(schema: JsonObject | None) -> bool:
@@ -131,11 +134,11 @@ def _may_be_object(schema: JsonObject | None) -> bool:
 
 def _longer_paths(operation: Operation) -> list[str]:
     """The other paths that a value with a slash could form."""
-    own = parse_path(operation.path).segments()
+    own = parse_path(operation.binding.path).segments()
     fixed = list(takewhile(lambda segment: "{}" not in segment, own))
     return sorted(
         path
-        for path in operation.peers
+        for path in operation.binding.peers
         if len(segments := parse_path(path).segments()) > len(own) and all(map(segment_fits, segments, fixed))
     )
 

@@ -133,7 +133,7 @@ def test_a_policy_cannot_take_a_name_that_a_lock_holds_for_another_operation():
     held = {("shop", "GET /exports"): KeptName("order_export", "order")}
     catalog = catalog_of({"GET /exports": {}, "GET /a": {}}, "operations: {GET /a: {name: order_export}}", held)
     assert [d.code for d in catalog.diagnostics] == ["duplicate-name"]
-    assert catalog.capabilities["order_export"].operation.path == "/exports"
+    assert catalog.capabilities["order_export"].operation.binding.path == "/exports"
 
 
 def test_a_held_name_is_never_that_of_a_built_in_tool():

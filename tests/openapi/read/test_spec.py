@@ -194,7 +194,7 @@ def test_flawed_keywords_are_read_as_they_were_meant(written, meant):
 def test_argument_names_are_legal_and_do_not_depend_on_order(declared, names):
     parameters = [parameter(*each.split()) for each in declared]
     for order in (parameters, parameters[::-1]):
-        found = tool(*order, path="/{id}" if "id path" in declared else "/").operation.parameters
+        found = tool(*order, path="/{id}" if "id path" in declared else "/").operation.binding.parameters
         named = {f"{each.name} {each.place}": each.argument for each in found}
         assert [named[each] for each in declared] == names
 

@@ -155,7 +155,7 @@ def test_json_is_preferred_then_form_then_multipart():
     offered = ["application/xml", MULTIPART, FORM, "application/json"]
     while len(offered) > 1:
         body = {"content": {name: {"schema": record(a=TEXT)} for name in offered}}
-        assert tool(body=body).operation.body.media_type == offered.pop()
+        assert tool(body=body).operation.binding.body.media_type == offered.pop()
 
 
 @pytest.mark.parametrize("schema", [record(a=TEXT), {"type": "object"}, record(a={"readOnly": True})])

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from adapter.model.exchange import HttpResponse
+from adapter.model.binding import HttpResponse
 from adapter.openapi.request.bind import bind
 from adapter.openapi.verify import exchange
 from adapter.openapi.verify.excerpt import excerpt

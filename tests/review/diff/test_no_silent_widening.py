@@ -7,9 +7,9 @@ from itertools import product
 
 import pytest
 
+from adapter.model.binding import HttpResponse
 from adapter.model.decision import Allow, Attempt, Deny
 from adapter.model.diagnostic import ProjectError
-from adapter.model.exchange import HttpResponse
 from adapter.model.principal import Principal
 from adapter.model.route import Restrictions
 from adapter.openapi.response.to_result import to_result

@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 
 from adapter.gateway.approvals.view import detail_of
-from adapter.model.exchange import HttpRequest
+from adapter.model.binding import HttpRequest
 from adapter.model.principal import Caller, Principal
 from adapter.server.web.sessions import Session
 from adapter.server.web.views import Views

@@ -1,0 +1,132 @@
+"""How an operation is reached. Outside a binding, nothing in a tool, a call or an outcome is HTTP."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from adapter.model.values import JsonObject
+
+MERGE_PATCH = "application/merge-patch+json"
+METHOD_OVERRIDES = frozenset(("_method", "_httpmethod", "x-http-method-override", "$httpmethod"))
+"""Many frameworks take these from a query or a form in place of the request's own method."""
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """All that checking a call's values needs to know of how they are sent, for any kind of source."""
+
+    beside: Mapping[str, str] = field(default_factory=dict)
+    """The arguments that are sent beside the payload, each with the name that it is sent under."""
+    whole: str | None = None
+    """The argument that is the whole payload, if one is."""
+    flattened: bool = False
+    """Whether the payload's fields are top-level arguments."""
+    required: bool = False
+    """Whether the payload is sent even when it is empty."""
+    read_only: tuple[str, ...] = ()
+    rules: JsonObject = field(default_factory=dict)
+    """What a flattened payload must satisfy as a whole."""
+    null_removes: bool = False
+    """Whether a null in the payload removes a field, and so is sent even where the schema allows none."""
+    reserved: tuple[str, ...] = ()
+    """The names that the binding sets itself. No argument may be taken for one."""
+    overrides: frozenset[str] = frozenset()
+    """The names, in lower case, that would turn the call into another operation."""
+
+
+Place: TypeAlias = Literal["path", "query", "header", "cookie"]
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    argument: str
+    name: str
+    """As it is sent."""
+    place: Place
+    style: str
+    explode: bool
+    allow_reserved: bool = False
+    media_type: str | None = None
+    """Set when the value is sent as content of this type. With the style `querystring`, it is the whole query."""
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    media_type: str
+    required: bool
+    flattened: bool
+    """Whether its properties are top-level arguments. If not, it is the one argument in `arguments`."""
+    arguments: tuple[str, ...]
+    encoding: Mapping[str, JsonObject] = field(default_factory=dict)
+    """By field of a form: `contentType`, `style`, `explode`, `allowReserved`, and `binary` for base64 content."""
+    binary: bool = False
+    """The whole body is given as base64 and sent as bytes."""
+    read_only: tuple[str, ...] = ()
+    """The properties of a flattened body that only the server writes. They are dropped, not refused."""
+    rules: JsonObject = field(default_factory=dict)
+    """What a flattened body must satisfy as a whole, such as `minProperties`."""
+    xml: JsonObject = field(default_factory=dict)
+    """The XML Object of an XML body's root element."""
+
+
+@dataclass(frozen=True, slots=True)
+class HttpBinding:
+    method: str
+    """In upper case."""
+    path: str
+    """As the spec writes it."""
+    parameters: tuple[Parameter, ...] = ()
+    body: Body | None = None
+    literals: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each path argument, the sibling paths that its value must not form."""
+    peers: tuple[str, ...] = ()
+    """Every path of the spec with this method, for the longer ones that a value with a slash could form."""
+    template: str = ""
+    """The path as it is sent: percent-encoded, with `{argument}` for each variable."""
+    query: str = ""
+    """The fixed parameters that the spec wrote into the path, percent-encoded."""
+    accept: str = ""
+    reserved: tuple[str, ...] = ()
+    """The names of the spec's API keys, which no argument may set."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.method} {self.path}"
+
+    def layout(self) -> Layout:
+        beside = {parameter.argument: parameter.name for parameter in self.parameters}
+        reserved = (*self.reserved, *(pair.partition("=")[0] for pair in self.query.split("&") if pair))
+        if (body := self.body) is None:
+            return Layout(beside, reserved=reserved, overrides=METHOD_OVERRIDES)
+        return Layout(
+            beside,
+            whole=None if body.flattened else body.arguments[0],
+            flattened=body.flattened,
+            required=body.required,
+            read_only=body.read_only,
+            rules=body.rules,
+            null_removes=body.media_type.partition(";")[0].strip().lower() == MERGE_PATCH,
+            reserved=reserved,
+            overrides=METHOD_OVERRIDES,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class HttpRequest:
+    """Complete but for the base URL and the credential. The same arguments always give the same bytes."""
+
+    method: str
+    target: str
+    """The path and query, already percent-encoded."""
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class HttpResponse:
+    status: int
+    headers: Mapping[str, str]
+    """Looked up by lower-case name."""
+    body: bytes
+    too_large: bool = False
+    """The body went past the source's `max_response_size`, and `body` is empty."""
