@@ -13,13 +13,14 @@ from adapter.catalog.build import SourceInput, build_catalog
 from adapter.config.route_file import RouteFile
 from adapter.config.strict import parse
 from adapter.model.capability import Capability, Catalog
-from adapter.model.decision import Allow, Attempt, Decision, Deny
 from adapter.model.principal import Principal
 from adapter.model.route import Restrictions
 from adapter.model.values import JsonObject
 from adapter.openapi.read.spec import read_spec
 from adapter.policy.compile_route import compile_route
-from adapter.policy.decide import decide
+from adapter.policy.decide import decide, encoded
+from adapter.policy.decision import Allow, Attempt, Decision, Deny
+from adapter.policy.tool import tools_of
 
 LEVELS = {"read": "low", "write": "medium", "dangerous": "high"}
 
@@ -40,9 +41,9 @@ def _decide(given: JsonObject) -> Decision:
     if tool.risk != "read":
         grant[tool.risk] = [tool.name]
     written = json.dumps({"grants": [grant], "approvers": "anyone"}).encode()
-    route, _ = compile_route("agent", parse(RouteFile, "agent.yaml", written), catalog, ["api"])
+    route, _ = compile_route("agent", parse(RouteFile, "agent.yaml", written), tools_of(catalog), ["api"])
     attempt = Attempt(tool.name, given.get("args", {}))
-    return decide(route, Principal.from_claims({"sub": "someone"}), attempt, Restrictions(), 0)
+    return encoded(decide(route, Principal.from_claims({"sub": "someone"}), attempt, Restrictions(), 0))
 
 
 def _declaration(given: JsonObject) -> JsonObject:

@@ -19,8 +19,9 @@ from statistics import fmean, median
 from adapter.catalog.build import SourceInput, build_catalog
 from adapter.config.eval_file import QueryEntry
 from adapter.config.search import EmbeddingModel, Search
-from adapter.model.route import Surface
 from adapter.openapi.read.spec import read_spec
+from adapter.policy.route import Surface
+from adapter.policy.tool import tools_of
 from adapter.search.engine import SearchEngine
 from adapter.search.insight.evaluation import Evaluation, QueryOutcome
 from benchmarks.generated import generate_spec
@@ -36,7 +37,7 @@ ROUNDS, REPEATS, LIMIT = 5, 100, 8
 
 def surface_of_spec(content: bytes) -> Surface:
     catalog = build_catalog([SourceInput("api", read_spec("api.json", lambda _: content))])
-    tools = {name: tool for name, tool in catalog.capabilities.items() if tool.enabled}
+    tools = {name: tool for name, tool in tools_of(catalog).items() if tool.enabled}
     return Surface(tools, {}, frozenset(tool.risk for tool in tools.values()))
 
 

@@ -17,7 +17,9 @@ from pathlib import Path
 from adapter.config.document import read_document
 from adapter.model.capability import Capability
 from adapter.model.values import Json, JsonObject, Risk
-from adapter.openapi.request.bind import InvalidArguments, bind
+from adapter.openapi.request.encoder import Unencodable
+from adapter.policy.arguments.checker import InvalidArguments
+from adapter.policy.tool import Tool
 from benchmarks import load
 from benchmarks.generated import generate_spec
 from benchmarks.stage import SPEC, Server, Stage, open_stage, stop
@@ -131,8 +133,9 @@ def _callable(tools: list[Capability], risk: Risk) -> Capability:
             and _arguments(tool, 1) != _arguments(tool, 2)
         ):
             try:
-                bind(tool, _arguments(tool, 10**6), {})
-            except InvalidArguments:
+                compiled = Tool.of(tool)
+                compiled.encoder.encode(compiled.checker.check(_arguments(tool, 10**6), {})[1])
+            except (InvalidArguments, Unencodable):
                 continue
             if risk == "read" or (tool.operation.binding.body and tool.operation.binding.body.flattened):
                 return tool

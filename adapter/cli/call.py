@@ -18,15 +18,16 @@ from adapter.config.environment import expand
 from adapter.identity.dev import DevIssuer
 from adapter.identity.verifier import InvalidToken, IssuerUnavailable, Verifier
 from adapter.model.binding import HttpResponse
-from adapter.model.decision import Attempt, Call, Deny, NeedsApproval
 from adapter.model.diagnostic import CommandError
 from adapter.model.principal import Principal
 from adapter.model.result import Result
-from adapter.model.route import Restrictions, Route
+from adapter.model.route import Restrictions
 from adapter.model.values import JsonObject
 from adapter.openapi.read.file import MAX_FILE_SIZE
 from adapter.openapi.read.refs import Flaw
-from adapter.policy.decide import decide
+from adapter.policy.decide import decide, encoded
+from adapter.policy.decision import Attempt, Call, Deny, NeedsApproval
+from adapter.policy.route import Route
 from adapter.project.files import read_inside
 from adapter.project.load import Project
 from adapter.project.state import state_dir
@@ -123,7 +124,7 @@ async def _send(
 ) -> Result:
     from adapter.gateway.runtime import open_gateway
 
-    async with open_gateway(project, lambda sent, response: exchanges.append((sent, response))) as gateway:
+    async with open_gateway(project, exchanges) as gateway:
         if attempt.tool == RESUME:
             return await gateway.resume(route, principal, str(attempt.arguments.get("call_id", "")))
         return await gateway.call(route, principal, attempt, key)
@@ -132,7 +133,7 @@ async def _send(
 def _rehearse(
     project: Project, route: Route, principal: Principal, attempt: Attempt, exchanges: list[Exchange]
 ) -> bool:
-    decision = decide(route, principal, attempt, Restrictions(), time.time())
+    decision = encoded(decide(route, principal, attempt, Restrictions(), time.time()))
     if isinstance(decision, Deny):
         note(f"{decision.failure.code}: {decision.failure.message}")
         for rule in decision.rules:

@@ -10,7 +10,7 @@ from adapter.model.diagnostic import Diagnostic, ProjectError
 from adapter.model.operation import Spec
 from adapter.model.values import RISKS, JsonObject
 from adapter.project.load import load_catalog, load_spec
-from adapter.schema.lookup import input_schema
+from adapter.schema.for_model import input_schema
 
 
 def catalog(spec: Path | None = None, /, *, json: bool = False) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from adapter.cli.shared.output import open_project, print_diagnostics, say
 from adapter.config.settings import SETTINGS_FILE
 from adapter.model.diagnostic import CommandError, Location, ProjectError
-from adapter.model.route import Route
+from adapter.policy.route import Route
 from adapter.policy.route_tests import run_tests, uncovered_grants
 from adapter.policy.rules.audience import describe
 from adapter.project.locks import compiled_locks, lock_problems

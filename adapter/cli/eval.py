@@ -9,8 +9,8 @@ from adapter.cli.shared.searching import open_engine
 from adapter.config.eval_file import SUFFIXES, EvalFile
 from adapter.config.strict import Parsed
 from adapter.model.diagnostic import CommandError, ProjectError
-from adapter.model.route import Route, Surface
 from adapter.model.values import JsonObject
+from adapter.policy.route import Route, Surface
 from adapter.project.load import Project
 from adapter.project.queries import query_files, read_queries
 from adapter.search.engine import SearchEngine

@@ -9,12 +9,13 @@ from cyclopts import Parameter
 from adapter.cli.shared.claims import Repeated, claims_from
 from adapter.cli.shared.output import UsageError, open_project, print_json, route_named, say
 from adapter.model.capability import Capability
-from adapter.model.decision import Attempt, Deny, Rule
 from adapter.model.diagnostic import CommandError, did_you_mean
 from adapter.model.principal import Principal
-from adapter.model.route import Restrictions, Route
+from adapter.model.route import Restrictions
 from adapter.model.values import JsonObject
-from adapter.policy.decide import decide, grant_rules
+from adapter.policy.decide import decide, encoded, grant_rules
+from adapter.policy.decision import Attempt, Deny, Rule
+from adapter.policy.route import Route
 from adapter.policy.route_tests import verdict
 from adapter.policy.rules import audience, conditions
 
@@ -87,7 +88,7 @@ def _arguments(text: str) -> JsonObject:
 
 
 def _decision(route: Route, principal: Principal, name: str, arguments: JsonObject | None) -> JsonObject:
-    decision = decide(route, principal, Attempt(name, arguments or {}), Restrictions(), now=0)
+    decision = encoded(decide(route, principal, Attempt(name, arguments or {}), Restrictions(), now=0))
     if isinstance(decision, Deny) and arguments is None and decision.failure.code == "invalid_arguments":
         tool = route.tools[name]
         rules = [*grant_rules(route, principal, name), *_pins(tool), *_approval(route, tool)]

@@ -67,7 +67,7 @@ def _tools_of_route(name: str, file: Path | None) -> tuple[list[Capability], lis
     if name not in project.routes:
         hint = did_you_mean(name, project.routes, f"the routes are {', '.join(project.routes) or 'none'}")
         raise UsageError(f'there is no route "{name}"; {hint}')
-    tools = list(project.routes[name].tools.values())
+    tools: list[Capability] = list(project.routes[name].tools.values())
     return tools, [project.specs[source] for source in sorted({tool.source for tool in tools})]
 
 

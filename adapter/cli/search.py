@@ -5,7 +5,7 @@ import asyncio
 from adapter.cli.shared.claims import Repeated, claims_from
 from adapter.cli.shared.output import UsageError, note, open_project, print_json, print_table, route_named
 from adapter.cli.shared.searching import open_engine
-from adapter.model.route import Surface
+from adapter.policy.route import Surface
 from adapter.policy.surface import surface_for
 from adapter.project.load import Project
 from adapter.search.engine import Found

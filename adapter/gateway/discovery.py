@@ -1,46 +1,41 @@
 """The replies of `search_tools`, `describe_tool` and `list_capabilities`, made from the caller's surface alone."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import groupby
-from weakref import WeakKeyDictionary
 
-from adapter.model.capability import Capability
 from adapter.model.result import Failure, Result, text_block
-from adapter.model.route import CALL_TOOLS, Surface
-from adapter.model.values import Json, JsonObject
+from adapter.model.values import JsonObject, compact_json, json_size
+from adapter.policy.card import LISTED_DESCRIPTION, cut
 from adapter.policy.globs import glob_matches
-from adapter.schema.lookup import input_schema
+from adapter.policy.route import Surface
+from adapter.policy.tool import Tool
 
 MAX_REPLY = 16 * 1024
-HIT_DESCRIPTION = 600
-LISTED_DESCRIPTION = 160
 MAX_DOMAINS_SIZE = 4 * 1024
 
 _ENVELOPE = 400
 """Room for what a reply holds beside its tools."""
 
 
-def search_reply(hits: Sequence[Capability], surface: Surface, mode: str, reasons: Sequence[str] = ()) -> Result:
-    tools, texts = [_entry(tool).brief for tool in hits], [_entry(tool).brief_text for tool in hits]
+def search_reply(hits: Sequence[Tool], surface: Surface, mode: str, reasons: Sequence[str] = ()) -> Result:
+    tools, texts = [tool.card.brief for tool in hits], [tool.card.brief_text for tool in hits]
     for at, reason in enumerate(reasons):
-        tools[at] = tools[at] | {"why": _cut(reason, LISTED_DESCRIPTION)}
-        texts[at] = _dump(tools[at])
+        tools[at] = tools[at] | {"why": cut(reason, LISTED_DESCRIPTION)}
+        texts[at] = compact_json(tools[at])
     room = MAX_REPLY - _ENVELOPE - sum(map(_size, texts))
     for at, tool in enumerate(hits):
-        field = f',"input_schema":{_entry(tool).schema_text(tool)}'
+        field = f',"input_schema":{tool.shown_schema_text}'
         if (room := room - _size(field)) < 0:
             break
-        tools[at] = tools[at] | {"input_schema": input_schema(tool)}
+        tools[at] = tools[at] | {"input_schema": tool.shown_schema}
         texts[at] = f"{texts[at][:-1]}{field}}}"
     rest: JsonObject = {"authorized_total": len(surface.tools), "mode": mode}
     if not hits:
         rest["hint"] = "Nothing matches. Try other words, or call list_capabilities to see what you can do."
     elif room < 0:
         rest["hint"] = "Use describe_tool for a schema that is not shown."
-    text = f'{{"tools":[{",".join(texts)}],{_dump(rest)[1:]}'
+    text = f'{{"tools":[{",".join(texts)}],{compact_json(rest)[1:]}'
     return Result((text_block(text),), {"tools": tools} | rest, summary=f"{len(hits)} tools")
 
 
@@ -51,8 +46,8 @@ def overview_reply(surface: Surface, mode: str) -> Result:
     return Result.of(head | _page(_by_domain(surface), 0), "overview")
 
 
-def describe_reply(tool: Capability) -> Result:
-    return Result.of(_entry(tool).brief | {"description": tool.description, "input_schema": input_schema(tool)})
+def describe_reply(tool: Tool) -> Result:
+    return Result.of(tool.card.brief | {"description": tool.description, "input_schema": tool.shown_schema})
 
 
 def capabilities_reply(surface: Surface, scope: str | None, cursor: str | None) -> Result:
@@ -69,16 +64,16 @@ def capabilities_reply(surface: Surface, scope: str | None, cursor: str | None) 
     return Result.of(page, f"{sum(len(domain['tools']) for domain in page['domains'])} tools")
 
 
-def _by_domain(surface: Surface) -> list[Capability]:
+def _by_domain(surface: Surface) -> list[Tool]:
     return sorted(surface.tools.values(), key=lambda tool: tool.domain)
 
 
-def _page(tools: list[Capability], start: int) -> JsonObject:
+def _page(tools: list[Tool], start: int) -> JsonObject:
     room, end = MAX_REPLY - MAX_DOMAINS_SIZE - _ENVELOPE, start
     while end < len(tools) and (room := room - _listed_size(tools, start, end)) >= 0:
         end += 1
     groups = groupby(tools[start:end], key=lambda tool: tool.domain)
-    page: JsonObject = {"domains": [{"name": name, "tools": [_entry(t).listed for t in own]} for name, own in groups]}
+    page: JsonObject = {"domains": [{"name": name, "tools": [t.card.listed for t in own]} for name, own in groups]}
     if end < len(tools):
         page["next_cursor"] = str(end)
         if start == 0:
@@ -86,65 +81,18 @@ def _page(tools: list[Capability], start: int) -> JsonObject:
     return page
 
 
-def _listed_size(tools: list[Capability], start: int, at: int) -> int:
+def _listed_size(tools: list[Tool], start: int, at: int) -> int:
     opens_domain = at == start or tools[at].domain != tools[at - 1].domain
-    return _size(_dump(_entry(tools[at]).listed)) + 1 + opens_domain * (_size(tools[at].domain) + 24)
+    return json_size(tools[at].card.listed) + 1 + opens_domain * (_size(tools[at].domain) + 24)
 
 
-def _domain_counts(tools: list[Capability]) -> dict[str, int]:
+def _domain_counts(tools: list[Tool]) -> dict[str, int]:
     """So that the first page of many still shows the breadth. The largest domains are kept."""
     room, counts = MAX_DOMAINS_SIZE, {}
     for domain, count in Counter(tool.domain for tool in tools).most_common():
         if (room := room - _size(domain) - 10) >= 0:
             counts[domain] = count
     return dict(sorted(counts.items()))
-
-
-class _Entry:
-    """A tool as replies show it, serialised once."""
-
-    def __init__(self, tool: Capability) -> None:
-        self.brief: JsonObject = {
-            "name": tool.name,
-            "description": _cut(tool.description, HIT_DESCRIPTION),
-            "risk": tool.risk,
-            "scope": tool.scope,
-            "call_with": CALL_TOOLS[tool.risk],
-        }
-        self.brief_text = _dump(self.brief)
-        self._schema_text = ""
-
-    def schema_text(self, tool: Capability) -> str:
-        """The tool is passed in, because an entry that held it would keep it alive."""
-        self._schema_text = self._schema_text or _dump(input_schema(tool))
-        return self._schema_text
-
-    @cached_property
-    def listed(self) -> JsonObject:
-        first_line = self.brief["description"].partition("\n")[0]
-        description = _cut(first_line, LISTED_DESCRIPTION)
-        return {"name": self.brief["name"], "risk": self.brief["risk"], "description": description}
-
-
-_entries: WeakKeyDictionary[Capability, _Entry] = WeakKeyDictionary()
-
-
-def _entry(tool: Capability) -> _Entry:
-    if (entry := _entries.get(tool)) is None:
-        entry = _entries[tool] = _Entry(tool)
-    return entry
-
-
-def _cut(text: str, size: int) -> str:
-    """To a size in bytes of JSON."""
-    kept = text[:size]
-    while (excess := _size(_dump(kept)) - size) > 0:
-        kept = kept[: -max(excess // 6, 1)]
-    return kept if kept == text else kept.rstrip() + "…"
-
-
-def _dump(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _size(text: str) -> int:

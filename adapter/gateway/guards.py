@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from adapter.config.fields import parse_rate
 from adapter.config.settings import Source
 from adapter.gateway.state import ProcessState
-from adapter.model.decision import Call
 from adapter.model.principal import Principal
 from adapter.model.result import Failure
-from adapter.model.route import Restrictions, Route
+from adapter.model.route import Restrictions
 from adapter.model.values import Rate
+from adapter.policy.decision import Call
+from adapter.policy.route import Route
 from adapter.policy.surface import caller_of
 from adapter.store.limits import LimiterUnavailable
 from adapter.upstream.client import Upstreams

@@ -7,17 +7,23 @@ from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field, replace
 
 from adapter.gateway.guards import Guards
+from adapter.gateway.journal.answers import NO_JOURNAL, UNKNOWN_CALL
 from adapter.gateway.journal.calls import JournalledCalls
 from adapter.gateway.masking import masked, withheld
 from adapter.gateway.recording import Event, Recorder
-from adapter.gateway.sender import Sender
 from adapter.gateway.tasks import Tasks
-from adapter.model.decision import Allow, Attempt, Decision, Deny
 from adapter.model.principal import Principal
 from adapter.model.result import Failure, Result
-from adapter.model.route import LockDigests, Restrictions, Route
-from adapter.policy.decide import decide, find_tool
+from adapter.model.route import Restrictions
+from adapter.policy.decide import decide, encoded, find_tool
+from adapter.policy.decision import Allow, Attempt, Decision, Deny
+from adapter.policy.route import Route
 from adapter.policy.surface import caller_of
+from adapter.results.view import view
+from adapter.store.database import StoreUnavailable
+from adapter.store.entry import JournalEntry
+from adapter.store.journal import TOOL_CHANGED, Ticket
+from adapter.upstream.client import Upstreams
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +36,12 @@ _FAULT_IN_WRITE = Failure(
 @dataclass(frozen=True, slots=True)
 class Gateway:
     routes: Mapping[str, Route]
-    digests: Mapping[str, LockDigests]
     guards: Guards
-    sender: Sender
-    journalled: JournalledCalls
+    journal: JournalledCalls
+    upstreams: Upstreams
     recorder: Recorder
+    result_sizes: Mapping[str, int]
+    """By source."""
     _calls: Tasks = field(default_factory=Tasks)
 
     async def call(
@@ -52,34 +59,48 @@ class Gateway:
         if limited := await self.guards.limit_call(decision.call, source=isinstance(decision, Allow)):
             return Result.failed(limited)
         if isinstance(decision, Allow) and decision.call.tool.risk == "read":
-            return await self.sender.read(decision)
-        digests = self.digests[event.route.name]
-        return await _contained(self.journalled.submit(decision, digests, idempotency_key), _FAULT_IN_WRITE)
+            return await self._send(decision, None)
+        event.may_be_sent = True
+        ticket = await self.journal.admit(decision, idempotency_key)
+        if isinstance(ticket, Result):
+            return ticket
+        assert isinstance(decision, Allow), "the journal gives no ticket for a call that needs approval"
+        return await self._send(decision, ticket)
+
+    async def _send(self, permit: Allow, ticket: Ticket | None) -> Result:
+        tool = permit.call.tool
+        outcome = await self.upstreams.send(permit, ticket.call_id if ticket else None)
+        if outcome.payload:
+            result = view(tool.filter.restrict(outcome.payload), self.result_sizes[tool.source])
+        else:
+            message = f"{tool.name} is unavailable: {outcome.reason}. Nothing was changed."
+            if ticket:
+                message = f"The API is unavailable: {outcome.reason}. Nothing was done."
+            result = Result.failed(Failure("unavailable", message), outcome.reason)
+        return await self.journal.settle(ticket, permit.call, outcome, result) if ticket else result
 
     async def resume(self, route: str, principal: Principal, call_id: str) -> Result:
-        event = Event("call", self.routes[route], principal, "resume_call", details={"resumed": True})
-        return await self.recorded(event, _contained(self._resume(event, call_id), _FAULT_IN_WRITE))
+        """The state or result of the caller's own call, which is sent now if it is approved."""
+        event = Event("call", self.routes[route], principal, "resume_call", details={"resumed": True}, may_be_sent=True)
+        return await self.recorded(event, self._resume(event, call_id))
 
     async def _resume(self, event: Event, call_id: str) -> Result:
-        async def authorise(attempt: Attempt) -> Decision:
-            decision = self._decide(event, attempt)
-            if isinstance(decision, Allow) and (limited := await self.guards.limit_call(decision.call, caller=False)):
-                return Deny(replace(limited, call_id=call_id), ())
-            return decision
-
-        async def admit(tool: str) -> Failure | None:
-            # A stored answer does not need its source to be up.
-            blocks = Restrictions(self.guards.restrictions.blocks)
-            found = find_tool(event.route, event.principal, tool, blocks, direct=True)
-            return found.failure if isinstance(found, Deny) else None
-
         if failure := self.guards.outage() or await self.guards.limit_other(event.route, event.principal):
             return Result.failed(failure)
-        caller, digests = caller_of(event.route, event.principal), self.digests[event.route.name]
-        result, frozen = await self.journalled.resume(event.route, caller, call_id, digests, authorise, admit)
-        if frozen:
-            event.tool, event.arguments = frozen.tool, event.arguments or frozen.arguments
-        return result
+        entry = await self.journal.find(event.route, caller_of(event.route, event.principal), call_id)
+        if entry is None:
+            return UNKNOWN_CALL
+        event.tool, event.arguments = entry.tool, entry.arguments | entry.pins
+        if entry.state != "approved" or entry.frozen is None:
+            return self._report(event, entry)
+        decision = self._decide(event, Attempt(entry.tool, entry.frozen.arguments, approved=True))
+        if isinstance(decision, Deny):
+            return Result.failed(decision.failure)
+        assert isinstance(decision, Allow), "an approved call never asks again"
+        if limited := await self.guards.limit_call(decision.call, caller=False):
+            return Result.failed(replace(limited, call_id=call_id))
+        ticket = await self.journal.claim(entry, decision)
+        return ticket if isinstance(ticket, Result) else await self._send(decision, ticket)
 
     async def recorded(self, event: Event, work: Awaitable[Result]) -> Result:
         """A client that cancels stops waiting, but the work ends and leaves its audit row."""
@@ -90,23 +111,30 @@ class Gateway:
         await self._calls.finish()
 
     async def _record(self, event: Event, work: Awaitable[Result]) -> Result:
-        result = await _contained(work, _FAULT)
+        try:
+            result = await work
+        except StoreUnavailable as error:
+            log.error("a call was refused: %s", error)
+            result = NO_JOURNAL
+        except Exception:  # A fault of ours allows nothing, and is recorded like any other outcome.
+            log.exception("a call failed inside the adapter")
+            result = Result.failed(_FAULT_IN_WRITE if event.may_be_sent else _FAULT, "internal error")
         await self.recorder.record(event, result)
         return result
 
     def _decide(self, event: Event, attempt: Attempt) -> Decision:
-        decision = decide(event.route, event.principal, attempt, self.guards.restrictions, time.time())
+        decision = encoded(decide(event.route, event.principal, attempt, self.guards.restrictions, time.time()))
         if isinstance(decision, Deny):
             event.details["rules"] = [f"{rule.location}: {rule.text}" for rule in decision.rules]
         else:
             event.arguments = masked(decision.call.tool, decision.call.arguments | decision.call.pins)
         return decision
 
-
-async def _contained(work: Awaitable[Result], failure: Failure) -> Result:
-    """A fault of ours allows nothing, and is recorded like any other outcome."""
-    try:
-        return await work
-    except Exception:
-        log.exception("a call failed inside the adapter")
-        return Result.failed(failure, "internal error")
+    def _report(self, event: Event, entry: JournalEntry) -> Result:
+        """To a caller who still has the tool. That it has changed, or gone, is told to any."""
+        # A stored answer does not need its source to be up.
+        blocks = Restrictions(self.guards.restrictions.blocks)
+        found = find_tool(event.route, event.principal, entry.tool, blocks, direct=True)
+        if isinstance(found, Deny) and entry.summary != TOOL_CHANGED:
+            return Result.failed(found.failure)
+        return self.journal.report(entry, event.route)

@@ -10,8 +10,9 @@ from adapter.gateway import telemetry
 from adapter.model.audit import AuditRow
 from adapter.model.principal import Principal
 from adapter.model.result import Result
-from adapter.model.route import BUILTIN_TOOLS, LockDigests, Route
+from adapter.model.route import BUILTIN_TOOLS, LockDigests
 from adapter.model.values import JsonObject
+from adapter.policy.route import Route
 from adapter.store.audit import AuditLog
 
 log = logging.getLogger("adapter.calls")
@@ -28,6 +29,8 @@ class Event:
     arguments: JsonObject = field(default_factory=dict)
     """Already masked."""
     details: JsonObject = field(default_factory=dict)
+    may_be_sent: bool = False
+    """Whether a fault from here on could come after a write has left."""
     started: float = field(default_factory=time.perf_counter)
 
 

@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adapter.config.environment import Deployment, expand
+from adapter.config.fields import parse_size
 from adapter.config.settings import Settings
 from adapter.gateway.approvals.webhook import Notifier
 from adapter.gateway.guards import Guards
 from adapter.gateway.journal.calls import JournalledCalls
 from adapter.gateway.pipeline import Gateway
 from adapter.gateway.recording import Recorder
-from adapter.gateway.sender import OnResponse, Sender
 from adapter.gateway.state import ProcessState, open_state
 from adapter.model.diagnostic import Diagnostic, ProjectError
-from adapter.model.route import LockDigests, Route
+from adapter.model.route import LockDigests
+from adapter.policy.route import Route
 from adapter.project.load import Project
 from adapter.project.locks import verify_locks
 from adapter.project.state import state_dir
-from adapter.upstream.client import Upstreams
+from adapter.upstream.client import Transcript, Upstreams
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,35 +57,25 @@ class Release:
 
 @asynccontextmanager
 async def connect(
-    release: Release, state: ProcessState, on_response: OnResponse | None = None
-) -> AsyncIterator[tuple[Gateway, Upstreams]]:
+    release: Release, state: ProcessState, transcript: Transcript | None = None
+) -> AsyncIterator[Gateway]:
     settings = release.settings
     async with AsyncExitStack() as stack:
-        upstreams, notifier = Upstreams(release.deployment), Notifier(settings, state.outbox)
+        upstreams, notifier = Upstreams(release.deployment, transcript), Notifier(settings, state.outbox)
         await upstreams.start()
         stack.push_async_callback(upstreams.close)
-        sender = Sender(upstreams, settings.sources, on_response)
-        journalled = JournalledCalls(
-            state.journal,
-            sender.send,
-            sender.render,
-            upstreams.timeout,
-            lambda call_id: settings.url(f"/approvals/{call_id}"),
-            notifier.notify,
-        )
-        stack.push_async_callback(journalled.close)
+        journal = JournalledCalls(state.journal, release.digests, settings, upstreams, notifier)
+        stack.push_async_callback(journal.close)
         guards, recorder = Guards(state, upstreams, settings.sources), Recorder(state.audit, release.digests)
-        gateway = Gateway(release.routes, release.digests, guards, sender, journalled, recorder)
+        sizes = {name: parse_size(source.max_result_size) for name, source in settings.sources.items()}
+        gateway = Gateway(release.routes, guards, journal, upstreams, recorder, sizes)
         stack.push_async_callback(gateway.finish)
-        yield gateway, upstreams
+        yield gateway
 
 
 @asynccontextmanager
-async def open_gateway(project: Project, on_response: OnResponse | None = None) -> AsyncIterator[Gateway]:
+async def open_gateway(project: Project, transcript: Transcript | None = None) -> AsyncIterator[Gateway]:
     """For a command that makes calls without serving."""
     release = Release.of(project)
-    async with (
-        open_state(release.settings, release.root) as state,
-        connect(release, state, on_response) as (gateway, _),
-    ):
+    async with open_state(release.settings, release.root) as state, connect(release, state, transcript) as gateway:
         yield gateway

@@ -11,13 +11,13 @@ from opentelemetry import trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
 
+from adapter.upstream.telemetry import BUCKETS
+
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{8,64}")
-_BUCKETS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 30)
 _CALLS = Counter("adapter_calls", "Tool calls and searches, by outcome.", ["route", "tool", "outcome"])
-_SECONDS = Histogram("adapter_call_seconds", "The time to answer.", ["route", "kind"], buckets=_BUCKETS)
-UPSTREAM_SECONDS = Histogram("adapter_upstream_seconds", "The time at an API.", ["source", "status"], buckets=_BUCKETS)
+_SECONDS = Histogram("adapter_call_seconds", "The time to answer.", ["route", "kind"], buckets=BUCKETS)
 REFUSED = Counter("adapter_refused_requests", "Requests refused before any tool was reached.", ["status"])
 RELOADS = Counter("adapter_reloads", "Reloads of the project.", ["outcome"])
 
@@ -59,15 +59,3 @@ def server_span(name: str, traceparent: str | None) -> Iterator[trace.Span]:
     parent = _propagator.extract({"traceparent": traceparent}) if traceparent else None
     with _tracer.start_as_current_span(name, parent, trace.SpanKind.SERVER, record_exception=False) as span:
         yield span
-
-
-@contextmanager
-def client_span(name: str) -> Iterator[tuple[trace.Span, dict[str, str]]]:
-    """Yields the span and the headers that carry it to the API."""
-    if not trace.get_current_span().get_span_context().is_valid:
-        yield trace.INVALID_SPAN, {}
-        return
-    with _tracer.start_as_current_span(name, kind=trace.SpanKind.CLIENT, record_exception=False) as span:
-        headers: dict[str, str] = {}
-        _propagator.inject(headers)
-        yield span, {name: value for name, value in headers.items() if name == "traceparent"}

@@ -12,14 +12,15 @@ from adapter.gateway.masking import withheld
 from adapter.gateway.pipeline import Gateway
 from adapter.gateway.recording import Event
 from adapter.gateway.runtime import Release
-from adapter.model.decision import Attempt, Deny
 from adapter.model.diagnostic import did_you_mean
 from adapter.model.principal import Principal
 from adapter.model.result import Failure, Result
-from adapter.model.route import CALL_TOOLS, Restrictions, Route, Surface
+from adapter.model.route import CALL_TOOLS, Restrictions
 from adapter.model.values import JsonObject
 from adapter.policy.decide import find_tool, unknown_tool
+from adapter.policy.decision import Attempt, Deny
 from adapter.policy.listing import BUILTINS
+from adapter.policy.route import Route, Surface
 from adapter.policy.surface import surface_of
 from adapter.search.engine import SearchEngine
 
@@ -88,7 +89,7 @@ class RouteTools:
 
     async def _search(self, event: Event, surface: Surface, query: str, limit: int, explain: bool) -> Result:
         found = await self.engine.search(query, surface, limit, explain=explain)
-        hits = [hit.capability for hit in found.hits]
+        hits = [surface.tools[hit.capability.name] for hit in found.hits]
         if found.overview:
             result = discovery.overview_reply(surface, found.mode)
             event.details["overview"] = True

@@ -44,7 +44,7 @@ class Approval:
         return self.always or bool(self.when)
 
 
-@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Capability:
     source: str
     name: str

@@ -1,10 +1,9 @@
 """What a call answers."""
 
-import json
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from adapter.model.values import JsonObject
+from adapter.model.values import JsonObject, compact_json
 
 ErrorCode: TypeAlias = Literal[
     "unknown_tool",
@@ -55,8 +54,7 @@ class Result:
 
     @classmethod
     def of(cls, data: JsonObject, summary: str = "") -> "Result":
-        text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-        return cls((text_block(text),), data, summary=summary)
+        return cls((text_block(compact_json(data)),), data, summary=summary)
 
     @classmethod
     def failed(cls, failure: Failure, summary: str = "") -> "Result":

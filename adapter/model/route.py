@@ -1,12 +1,11 @@
-"""A compiled route, and what one caller may reach on it."""
+"""The parts of a route: its grants, approvers and tests, and what restricts it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from adapter.model.capability import Capability
 from adapter.model.diagnostic import Location
-from adapter.model.values import JsonObject, Rate, Risk, Scalar
+from adapter.model.values import JsonObject, Risk, Scalar
 
 BlockKind: TypeAlias = Literal["tool", "source", "route", "subject", "client"]
 Expectation: TypeAlias = Literal["allow", "deny", "approval"]
@@ -65,30 +64,6 @@ class RouteTest:
     location: Location
 
 
-@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
-class Route:
-    name: str
-    location: Location
-    description: str
-    instructions: str
-    grants: tuple[Grant, ...]
-    tools: Mapping[str, Capability]
-    """What any grant opens, sorted by name."""
-    deny: tuple[str, ...]
-    """The names and globs as written."""
-    denied: Mapping[str, tuple[Capability, Location]]
-    """What `deny` matches, with the line that does."""
-    require_catalog_scope: bool
-    active: Literal["all"] | tuple[str, ...]
-    search_limit: int
-    rate_limit: Rate
-    approvers: Approvers | None
-    approval_ttl: float
-    pin_claims: tuple[str, ...]
-    """The claims that the pins of `tools` use, sorted."""
-    tests: tuple[RouteTest, ...] = ()
-
-
 @dataclass(frozen=True, slots=True)
 class Restrictions:
     """What is switched off at this moment, whatever the lock allows."""
@@ -96,17 +71,6 @@ class Restrictions:
     blocks: frozenset[tuple[BlockKind, str]] = frozenset()
     down: frozenset[str] = frozenset()
     """The sources that fail their health check."""
-
-
-@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
-class Surface:
-    """What one caller may reach on one route. Callers who hold the same grants share one object."""
-
-    tools: Mapping[str, Capability]
-    """What a model may list, search, describe and call, sorted by name."""
-    system: Mapping[str, Capability]
-    risks: frozenset[Risk]
-    """The risks among `tools`."""
 
 
 @dataclass(frozen=True, slots=True)

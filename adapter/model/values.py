@@ -35,9 +35,14 @@ def same_value(left: Json, right: Json) -> bool:
     return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
 
 
+def compact_json(value: Json) -> str:
+    """As a model is sent it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 def json_size(value: Json) -> int:
     """In bytes, as a model is sent it."""
-    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"))
+    return len(compact_json(value).encode(errors="replace"))
 
 
 def digest(value: Json) -> str:

@@ -1,16 +1,17 @@
 """Compiles a route file against the catalog."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
 from adapter.config.route_file import ApproverConditions, Conditions, GrantEntry, RouteFile, RouteTestEntry
 from adapter.config.strict import Parsed
-from adapter.model.capability import Capability, Catalog
 from adapter.model.diagnostic import Diagnostic, Location, Severity, did_you_mean, some
-from adapter.model.route import Approvers, Audience, ExpectedCall, Grant, Route, RouteTest
+from adapter.model.route import Approvers, Audience, ExpectedCall, Grant, RouteTest
 from adapter.policy.globs import glob_matches
+from adapter.policy.route import Route
 from adapter.policy.rules.approvers import PERSONAL_CLAIMS
+from adapter.policy.tool import Tool
 
 MAX_ACTIVE = 121
 """With the built-in tools, the 128 that some model providers stop at."""
@@ -19,7 +20,7 @@ _Path = tuple[str | int, ...]
 
 
 def compile_route(
-    name: str, parsed: Parsed[RouteFile], catalog: Catalog, sources: Collection[str]
+    name: str, parsed: Parsed[RouteFile], catalog: Mapping[str, Tool], sources: Collection[str]
 ) -> tuple[Route, list[Diagnostic]]:
     compiler = _Compiler(parsed, catalog, sources)
     return compiler.route(name), compiler.diagnostics
@@ -32,14 +33,14 @@ def _audience(to: Literal["anyone"] | Conditions) -> Audience:
     return Audience(frozenset(to.scopes or ()), claims, to.rollout)
 
 
-def _list_for(tool: Capability) -> str:
+def _list_for(tool: Tool) -> str:
     """The key of a grant that opens this tool."""
     return "system" if tool.exposure == "system" else "allow" if tool.risk == "read" else tool.risk
 
 
 class _Compiler:
-    def __init__(self, parsed: Parsed[RouteFile], catalog: Catalog, sources: Collection[str]) -> None:
-        self.parsed, self.file, self.catalog, self.sources = parsed, parsed.value, catalog.capabilities, sources
+    def __init__(self, parsed: Parsed[RouteFile], catalog: Mapping[str, Tool], sources: Collection[str]) -> None:
+        self.parsed, self.file, self.catalog, self.sources = parsed, parsed.value, catalog, sources
         self.diagnostics: list[Diagnostic] = []
 
     def route(self, name: str) -> Route:
@@ -73,7 +74,7 @@ class _Compiler:
         self.check_pins(route)
         return route
 
-    def denied(self) -> Iterator[tuple[str, tuple[Capability, Location]]]:
+    def denied(self) -> Iterator[tuple[str, tuple[Tool, Location]]]:
         for index, glob in enumerate(self.file.deny):
             names = [name for name in self.catalog if glob_matches(glob, name)]
             if not names:

@@ -2,16 +2,20 @@
 
 from itertools import islice
 
-from adapter.model.capability import Capability, Pin
-from adapter.model.decision import Allow, Attempt, Call, Decision, Deny, NeedsApproval, Rule
+from adapter.model.capability import Pin
 from adapter.model.diagnostic import did_you_mean
 from adapter.model.principal import Principal
 from adapter.model.result import ErrorCode, Failure
-from adapter.model.route import CALL_TOOLS, Restrictions, Route, Surface
+from adapter.model.route import CALL_TOOLS, Restrictions
 from adapter.model.values import Json
-from adapter.openapi.request.bind import InvalidArguments, UnfitPin, bind
+from adapter.openapi.request.encoder import Unencodable
+from adapter.policy.arguments.checker import InvalidArguments, UnfitPin
+from adapter.policy.decision import Allow, Attempt, Call, Decision, Deny, NeedsApproval, Rule
+from adapter.policy.route import Route, Surface
 from adapter.policy.rules import audience, conditions
 from adapter.policy.surface import caller_block, caller_of, oauth_scopes, surface_of, tool_block
+from adapter.policy.tool import Tool
+from adapter.schema.violations import sentence
 
 
 def decide(route: Route, principal: Principal, attempt: Attempt, restrictions: Restrictions, now: float) -> Decision:
@@ -23,7 +27,7 @@ def decide(route: Route, principal: Principal, attempt: Attempt, restrictions: R
     if attempt.via not in (None, tool.risk):
         message = f"{tool.name} is a {tool.risk} tool. Call it with {CALL_TOOLS[tool.risk]}."
         return _deny("wrong_call_tool", message, Rule(tool.location, f"its risk is {tool.risk}"))
-    call = _bind(route, principal, tool, attempt)
+    call = _checked(route, principal, tool, attempt)
     if isinstance(call, Deny):
         return call
     grants = grant_rules(route, principal, tool.name)
@@ -32,9 +36,22 @@ def decide(route: Route, principal: Principal, attempt: Attempt, restrictions: R
     return Allow(call, grants)
 
 
+def encoded(decision: Decision) -> Decision:
+    """The step after `decide`: the tool's binding makes the request, and refuses a value that it cannot carry."""
+    if isinstance(decision, Deny):
+        return decision
+    call = decision.call
+    try:
+        _ = call.request
+    except Unencodable as error:
+        pinned = next((where[0] for where, _ in error.problems if where and where[0] in call.pins), None)
+        return _unfit_pin(call.tool, str(pinned)) if pinned else _invalid(call.tool, sentence(error.problems))
+    return decision
+
+
 def find_tool(
     route: Route, principal: Principal, name: str, restrictions: Restrictions, *, direct: bool
-) -> Capability | Deny:
+) -> Tool | Deny:
     """The tool, if it is in the caller's surface. Only a direct call reaches a system tool."""
     surface = surface_of(route, principal, Restrictions(restrictions.blocks))
     tool = surface.tools.get(name) or (surface.system.get(name) if direct else None)
@@ -105,24 +122,32 @@ def _why_not(route: Route, principal: Principal, name: str, restrictions: Restri
     return tuple(rules)
 
 
-def _bind(route: Route, principal: Principal, tool: Capability, attempt: Attempt) -> Call | Deny:
+def _checked(route: Route, principal: Principal, tool: Tool, attempt: Attempt) -> Call | Deny:
     pins = {pin.argument: pin.value if pin.claim is None else principal.claim(pin.claim) for pin in tool.pins}
     if empty := next((pin for pin in tool.pins if pin.claim and _is_empty(pins[pin.argument])), None):
         return _unusable_pin(tool, empty, "is missing or empty")
     try:
-        arguments, request = bind(tool, attempt.arguments, pins)
+        arguments, values = tool.checker.check(attempt.arguments, pins)
     except InvalidArguments as error:
-        return _deny("invalid_arguments", str(error), Rule(tool.operation.location, "the arguments do not fit"))
+        return _invalid(tool, str(error))
     except UnfitPin as error:
-        return _unusable_pin(tool, next(pin for pin in tool.pins if pin.argument == error.argument), "does not fit")
-    return Call(route, principal, caller_of(route, principal), tool, arguments, pins, request)
+        return _unfit_pin(tool, error.argument)
+    return Call(route, principal, caller_of(route, principal), tool, arguments, pins, values)
+
+
+def _invalid(tool: Tool, message: str) -> Deny:
+    return _deny("invalid_arguments", message, Rule(tool.operation.location, "the arguments do not fit"))
+
+
+def _unfit_pin(tool: Tool, argument: str) -> Deny:
+    return _unusable_pin(tool, next(pin for pin in tool.pins if pin.argument == argument), "does not fit")
 
 
 def _is_empty(claim: Json) -> bool:
     return claim in (None, [], {}) or (isinstance(claim, str) and not claim.strip())
 
 
-def _unusable_pin(tool: Capability, pin: Pin, fault: str) -> Deny:
+def _unusable_pin(tool: Tool, pin: Pin, fault: str) -> Deny:
     origin = f'the "{pin.claim}" claim of your token' if pin.claim else "a value fixed by policy"
     message = f"{tool.name} needs {origin}, which {fault}. Other arguments will not help."
     return _deny("forbidden", message, Rule(pin.location, f"the pin of {pin.argument} {fault}"))

@@ -1,9 +1,9 @@
 """What a model is told about a route before it searches: the tool list and the instructions."""
 
-from adapter.model.capability import Capability
-from adapter.model.route import CALL_TOOLS, Route, Surface
+from adapter.model.route import CALL_TOOLS
 from adapter.model.values import JsonObject, Risk
-from adapter.schema.lookup import input_schema
+from adapter.policy.route import Route, Surface
+from adapter.policy.tool import Tool
 
 RULES = (
     "Search first: find tools with search_tools, then run each with the tool named in its call_with. "
@@ -109,10 +109,10 @@ def instructions(route: Route) -> str:
     return "\n\n".join(text.strip() for text in (route.description, route.instructions, RULES) if text.strip())
 
 
-def _entry(tool: Capability) -> JsonObject:
+def _entry(tool: Tool) -> JsonObject:
     return {
         "name": tool.name,
         "description": tool.description,
-        "inputSchema": input_schema(tool),
+        "inputSchema": tool.shown_schema,
         "annotations": _hints(tool.risk, idempotent=tool.idempotent),
     }

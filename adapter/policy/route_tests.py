@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from adapter.model.decision import Allow, Attempt, Decision, Deny, NeedsApproval
 from adapter.model.diagnostic import Diagnostic, Location
 from adapter.model.principal import Principal
-from adapter.model.route import Expectation, Grant, Restrictions, Route, RouteTest
-from adapter.policy.decide import decide
+from adapter.model.route import Expectation, Grant, Restrictions, RouteTest
+from adapter.policy.decide import decide, encoded
+from adapter.policy.decision import Allow, Attempt, Decision, Deny, NeedsApproval
+from adapter.policy.route import Route
 from adapter.policy.rules.audience import holds
 from adapter.policy.surface import surface_of
 
@@ -57,7 +58,7 @@ def _failures(route: Route, test: RouteTest) -> Iterator[Diagnostic]:
     if missing := sorted(only - reached):
         yield failure(test.location, f"the caller cannot reach {', '.join(missing)}", "grant it, or change the test")
     for call in test.calls:
-        decision = decide(route, principal, Attempt(call.tool, call.arguments), Restrictions(), now=0)
+        decision = encoded(decide(route, principal, Attempt(call.tool, call.arguments), Restrictions(), now=0))
         if verdict(decision) != call.expect:
             reasons = [decision.failure.message] if isinstance(decision, Deny) else []
             reasons += [f"{rule.location}: {rule.text}" for rule in decision.rules]

@@ -1,18 +1,13 @@
 """What one caller may reach on one route. Listing, search and calls all start here."""
 
-from collections.abc import MutableMapping
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
-
-from cachetools import LRUCache
 
 from adapter.model.capability import Capability
 from adapter.model.principal import Caller, Principal
-from adapter.model.route import BlockKind, Restrictions, Route, Surface
+from adapter.model.route import BlockKind, Restrictions
 from adapter.model.values import JsonObject, digest
+from adapter.policy.route import Route, Surface
 from adapter.policy.rules.audience import holds
-
-SURFACES_PER_ROUTE = 256
 
 _NOTHING = Surface({}, {}, frozenset())
 
@@ -25,9 +20,6 @@ class _Access(NamedTuple):
     restrictions: Restrictions
 
 
-_surfaces: WeakKeyDictionary[Route, MutableMapping[_Access, Surface]] = WeakKeyDictionary()
-
-
 def surface_of(route: Route, principal: Principal, restrictions: Restrictions) -> Surface:
     if caller_block(route, principal, restrictions):
         return _NOTHING
@@ -36,10 +28,8 @@ def surface_of(route: Route, principal: Principal, restrictions: Restrictions) -
         principal.scopes if route.require_catalog_scope else None,
         restrictions,
     )
-    if (known := _surfaces.get(route)) is None:
-        known = _surfaces[route] = LRUCache(SURFACES_PER_ROUTE)
-    if (surface := known.get(access)) is None:
-        surface = known[access] = _build(route, access)
+    if (surface := route.surfaces.get(access)) is None:
+        surface = route.surfaces[access] = _build(route, access)
     return surface
 
 

@@ -12,8 +12,9 @@ from adapter.config.strict import MAX_FILE_SIZE, Parsed, parse
 from adapter.model.capability import Catalog
 from adapter.model.diagnostic import Diagnostic, Location, ProjectError, has_errors, some
 from adapter.model.operation import Spec
-from adapter.model.route import Route
 from adapter.policy.compile_route import compile_route
+from adapter.policy.route import Route
+from adapter.policy.tool import tools_of
 from adapter.project.causes import errors_with_causes, own_mistakes
 from adapter.project.files import read_file, yaml_files
 from adapter.project.sources import OnProgress, Sources, load_spec, read_sources
@@ -125,9 +126,9 @@ def _read_routes(root: Path, files: Mapping[str, str], mistakes: list[Diagnostic
 def _compile_routes(
     parsed: Mapping[str, Parsed[RouteFile]], catalog: Catalog, sources: Sources
 ) -> tuple[dict[str, Route], list[Diagnostic]]:
-    routes, diagnostics = {}, list(catalog.diagnostics)
+    routes, diagnostics, tools = {}, list(catalog.diagnostics), tools_of(catalog) if parsed else {}
     for name, file in parsed.items():
-        routes[name], found = compile_route(name, file, catalog, [source.name for source in sources.inputs])
+        routes[name], found = compile_route(name, file, tools, [source.name for source in sources.inputs])
         diagnostics += own_mistakes(found, file.value, sources, catalog) if has_errors(found) else found
     return routes, diagnostics
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adapter.config.eval_file import SUFFIXES, EvalFile
 from adapter.config.strict import MAX_FILE_SIZE, Parsed, parse
 from adapter.model.diagnostic import Diagnostic, Location, ProjectError, did_you_mean
-from adapter.model.route import Route, Surface
+from adapter.policy.route import Route, Surface
 from adapter.policy.surface import surface_for
 from adapter.project.files import names_in, read_file
 from adapter.project.load import Project

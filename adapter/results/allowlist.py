@@ -1,7 +1,10 @@
-"""What a policy's `returns` lets through. Whatever is not plainly allowed stays out."""
+"""The second step of a result: what a policy's `returns` lets through. Whatever is not plainly allowed stays out."""
+
+from dataclasses import replace
 
 from adapter.model.capability import Capability
 from adapter.model.operation import Shape
+from adapter.model.outcome import Content, Data, Empty, Missing, Payload, Redirect
 from adapter.model.values import Json
 
 ERROR_FIELDS = ("code", "title", "message", "detail", "msg")
@@ -9,16 +12,34 @@ WITHHELD = object()
 
 _SCALAR = Shape()
 _ANYTHING = Shape(anything=True)
+_NOT_JSON = Missing("withheld", "Its answer is not JSON, so the policy withholds it.")
+_NOTHING_ALLOWED = Missing("withheld", "The policy allows no part of its answer.")
 
 
-class Filter:
+class ResultFilter:
     def __init__(self, capability: Capability) -> None:
         declared, returns = capability.operation.response, capability.returns
-        self._is_list = not isinstance(returns, str)
+        self._allows_all, self._is_list = returns == "all", not isinstance(returns, str)
         self._shape = _allowed(frozenset(returns), declared, {}) if self._is_list else declared
 
-    def apply(self, value: Json) -> Json:
-        """The allowed part of a response, or WITHHELD."""
+    def restrict(self, payload: Payload) -> Payload:
+        return payload if self._allows_all else replace(payload, content=self._content(payload))
+
+    def _content(self, payload: Payload) -> Content:
+        match payload.content:
+            case Data(value):
+                kept = _error_summary(value) if payload.error else self._value(value)
+                return _NOTHING_ALLOWED if kept is WITHHELD else Data(kept)
+            case Empty():
+                return Empty()
+            case Redirect():
+                return Redirect()
+            case Missing() as missing:
+                return missing
+        return _NOT_JSON
+
+    def _value(self, value: Json) -> Json:
+        """The allowed part of an answer, or WITHHELD."""
         if self._shape is None or (self._is_list and not self._shape.fields):
             return WITHHELD
         return _kept(value, self._shape, leaves_only=True) if self._is_list else self._declared(value, self._shape)
@@ -30,12 +51,12 @@ class Filter:
         return _kept(value, shape, leaves_only=type(value) is not dict)
 
 
-def error_summary(value: Json, *, nested: bool = False) -> Json:
+def _error_summary(value: Json, *, nested: bool = False) -> Json:
     """The few fields of an error body that say what went wrong, or WITHHELD."""
     if type(value) is not dict:
         return WITHHELD
     kept = {name: part for name in ERROR_FIELDS if name in value and (part := _error_part(value[name])) is not WITHHELD}
-    if not nested and (inner := error_summary(value.get("error"), nested=True)) is not WITHHELD:
+    if not nested and (inner := _error_summary(value.get("error"), nested=True)) is not WITHHELD:
         kept["error"] = inner
     return kept or WITHHELD
 
@@ -44,7 +65,7 @@ def _error_part(value: Json) -> Json:
     """FastAPI's `detail` is a list of objects that repeat the input, so those are cut to the same fields."""
     if type(value) is list:
         return [part for item in value if (part := _error_part(item)) is not WITHHELD] or WITHHELD
-    return error_summary(value, nested=True) if type(value) is dict else value
+    return _error_summary(value, nested=True) if type(value) is dict else value
 
 
 def _kept(value: Json, shape: Shape, *, leaves_only: bool) -> Json:

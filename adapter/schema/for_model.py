@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from adapter.model import jsontext
+from adapter.model.capability import Capability
 from adapter.model.values import Json, JsonObject
 from adapter.schema import merge
 from adapter.schema.patterns import usable_pattern
@@ -50,6 +51,12 @@ _BY_TYPE = {
 
 class _TooLarge(Exception):
     pass
+
+
+def input_schema(capability: Capability) -> JsonObject:
+    """As a model sees it."""
+    is_open = capability.open and capability.operation.binding.layout().flattened
+    return present(capability.schema | {"additionalProperties": True} if is_open else capability.schema)
 
 
 def present(schema: JsonObject) -> JsonObject:

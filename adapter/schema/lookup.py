@@ -1,26 +1,11 @@
 """Questions that other packages ask of an operation's schema."""
 
 from collections.abc import Collection
-from weakref import WeakKeyDictionary
 
-from adapter.model.capability import Capability
 from adapter.model.values import Json, JsonObject
 from adapter.schema import merge
-from adapter.schema.for_model import present
 from adapter.schema.normalise import Cleaner, Fields
 from adapter.schema.validator import validator_for
-
-_PRESENTED: WeakKeyDictionary[Capability, JsonObject] = WeakKeyDictionary()
-
-
-def input_schema(capability: Capability) -> JsonObject:
-    """As a model sees it. The result is shared, so it must not be changed."""
-    if (shown := _PRESENTED.get(capability)) is None:
-        body = capability.operation.binding.body
-        is_open = capability.open and body is not None and body.flattened
-        schema = capability.schema | {"additionalProperties": True} if is_open else capability.schema
-        shown = _PRESENTED[capability] = present(schema)
-    return shown
 
 
 def without(schema: JsonObject, arguments: Collection[str]) -> JsonObject:

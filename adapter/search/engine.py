@@ -8,7 +8,7 @@ from typing import Literal
 from adapter.config.fields import parse_period
 from adapter.config.search import Search
 from adapter.model.capability import Capability
-from adapter.model.route import Surface
+from adapter.policy.route import Surface
 from adapter.search.documents import ToolText, document_of
 from adapter.search.query import read_query
 from adapter.search.ranking import Hit, Ranker

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from adapter.model.capability import Capability
-from adapter.model.route import Surface
+from adapter.policy.route import Surface
 from adapter.search.documents import ToolText
 from adapter.search.finders import Finders
 from adapter.search.lexical import Floats, Mask

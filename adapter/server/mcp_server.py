@@ -12,9 +12,9 @@ from fastmcp.tools import Tool, ToolResult
 from adapter.gateway.tools import RouteTools
 from adapter.model.principal import Principal
 from adapter.model.result import Result
-from adapter.model.route import Surface
 from adapter.model.values import JsonObject
 from adapter.policy.listing import instructions, tool_list
+from adapter.policy.route import Surface
 
 VERSION = version("openapi-mcp-adapter")
 

@@ -5,8 +5,8 @@ import re
 from adapter.config.settings import Settings
 from adapter.identity.verifier import InvalidToken, IssuerUnavailable, Verifier
 from adapter.model.principal import Principal
-from adapter.model.route import Route
 from adapter.model.values import JsonObject
+from adapter.policy.route import Route
 from adapter.policy.surface import oauth_scopes
 from adapter.server.http import Refusal
 

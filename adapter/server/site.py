@@ -84,14 +84,14 @@ async def open_site(release: Release, state: ProcessState, verifier: Verifier) -
     """Must be entered and left in one task, as FastMCP's lifespans demand."""
     settings = release.settings
     async with AsyncExitStack() as stack:
-        gateway, upstreams = await stack.enter_async_context(connect(release, state))
+        gateway = await stack.enter_async_context(connect(release, state))
         tools = await stack.enter_async_context(open_tools(release, gateway))
         approvals = ApprovalDesk(state.journal, state.audit, release.routes, release.digests, state.blocks)
         site = Site(release, state, approvals_app(approvals, verifier, settings, release.state_dir))
         if settings.identity == "dev":
             documents = DevIssuer(release.state_dir, settings.public_url).documents()
             site.handlers |= {path: document(content) for path, content in documents.items()}
-        site.handlers["/.well-known/jwks.json"] = document(upstreams.jwks())
+        site.handlers["/.well-known/jwks.json"] = document(gateway.upstreams.jwks())
         for name, route in release.routes.items():
             resource = ProtectedResource(route, settings, verifier)
             endpoint = site.handlers[f"/mcp/{name}"] = Endpoint(tools[name], resource)

@@ -53,7 +53,7 @@ async def serve_stdio(release: Release, route: str, token: str) -> None:
         except MCPError as error:
             raise CommandError(str(error)) from None
         state = await stack.enter_async_context(open_state(release.settings, release.root))
-        gateway, _ = await stack.enter_async_context(connect(release, state))
+        gateway = await stack.enter_async_context(connect(release, state))
         tools = (await stack.enter_async_context(open_tools(release, gateway)))[route]
         serving = asyncio.create_task(build_server(tools, principal, call).run_stdio_async(show_banner=False))
         serving.add_done_callback(lambda _: stopping.set())

@@ -12,9 +12,9 @@ from joserfc.errors import JoseError, SecurityWarning
 
 from adapter.config.credentials import Assertion
 from adapter.identity.signed import MIN_RSA_BITS
-from adapter.model.decision import Call
 from adapter.model.diagnostic import CommandError
 from adapter.model.values import JsonObject
+from adapter.policy.decision import Call
 from adapter.upstream.proof import Proof
 
 LIFETIME = 60

@@ -2,22 +2,29 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
+from typing import TypeAlias
 
 from adapter.config.environment import Deployment
 from adapter.config.fields import parse_duration
 from adapter.model.binding import HttpResponse
 from adapter.model.capability import Capability
-from adapter.model.decision import Allow
-from adapter.model.exchange import NoAnswer, NotSent
+from adapter.model.outcome import Outcome
 from adapter.model.values import JsonObject
+from adapter.policy.decision import Allow, Call
 from adapter.upstream.assertion import Assertions
 from adapter.upstream.health import HealthChecks
+from adapter.upstream.replies import NotSent, Reply, outcome_of
 from adapter.upstream.source import SourceClient
+from adapter.upstream.telemetry import measured
+
+Transcript: TypeAlias = list[tuple[Call, HttpResponse | None]]
+"""Calls with their responses, unfiltered, for `adapter call --verify`."""
 
 
 class Upstreams:
-    def __init__(self, deployment: Deployment) -> None:
+    def __init__(self, deployment: Deployment, transcript: Transcript | None = None) -> None:
         """Raises CommandError for a credential that could never work."""
+        self._transcript = transcript
         self._settings = deployment.settings.sources
         self._unset = deployment.unset
         self._timeouts = {name: parse_duration(source.timeout) for name, source in self._settings.items()}
@@ -54,9 +61,18 @@ class Upstreams:
         keys = [credential.public_key() for credential in credentials if isinstance(credential, Assertions)]
         return {"keys": [key for index, key in enumerate(keys) if key not in keys[:index]]}
 
-    async def send(
+    async def send(self, permit: Allow, call_id: str | None = None) -> Outcome:
+        with measured(permit.call.tool) as measurement:
+            reply = await self.exchange(permit, call_id, measurement.headers)
+            if isinstance(reply, HttpResponse):
+                measurement.status = reply.status
+                if self._transcript is not None:
+                    self._transcript.append((permit.call, reply))
+        return outcome_of(reply)
+
+    async def exchange(
         self, permit: Allow, call_id: str | None = None, trace: Mapping[str, str] = MappingProxyType({})
-    ) -> HttpResponse | NotSent | NoAnswer:
+    ) -> Reply:
         if not isinstance(permit, Allow):  # NeedsApproval has a `call` too.
             raise TypeError("only an allowed call is sent")
         tool = permit.call.tool

@@ -5,8 +5,8 @@ import re
 from typing import Protocol
 
 from adapter.config import credentials as config
-from adapter.model.decision import Call
 from adapter.model.diagnostic import CommandError
+from adapter.policy.decision import Call
 from adapter.upstream.assertion import Assertions
 from adapter.upstream.proof import Proof, spellings_of
 from adapter.upstream.tokens import ExchangedTokens, ServiceTokens

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from adapter.config.fields import parse_duration, parse_size
 from adapter.config.settings import Source
 from adapter.model.binding import HttpRequest, HttpResponse
-from adapter.model.decision import Call
-from adapter.model.exchange import NotSent
+from adapter.policy.decision import Call
 from adapter.upstream.credentials import credential_for
 from adapter.upstream.proof import CredentialUnavailable
-from adapter.upstream.retries import BACKOFF, Outcome, combine, pause_after
+from adapter.upstream.replies import NotSent, Reply
+from adapter.upstream.retries import BACKOFF, combine, pause_after
 from adapter.upstream.transport import Transport
 
 PROBE_TIMEOUT = 5.0
@@ -36,19 +36,19 @@ class SourceClient:
         self.credential = credential_for(name, settings.credential, public_url, self._transport.base_path)
         self._places = asyncio.Semaphore(settings.max_concurrency)
 
-    async def send(self, call: Call, call_id: str | None, trace: Mapping[str, str], timeout: float) -> Outcome:
+    async def send(self, call: Call, call_id: str | None, trace: Mapping[str, str], timeout: float) -> Reply:
         loop = asyncio.get_running_loop()
         repeatable = call.tool.risk == "read" or call.tool.idempotent
         sending = _Sending(call, call_id, _with_context(call, call_id, trace), loop.time() + timeout, repeatable)
-        outcome = latest = await self._attempt(sending)
+        reply = latest = await self._attempt(sending)
         for backoff in BACKOFF if repeatable else ():
             pause = pause_after(latest, backoff)
             if pause is None or sending.lacks_credential or loop.time() + pause >= sending.deadline:
                 break
             await asyncio.sleep(pause)
             latest = await self._attempt(sending)
-            outcome = combine(outcome, latest)
-        return outcome
+            reply = combine(reply, latest)
+        return reply
 
     async def probe(self, target: str) -> str | None:
         """Why the health check failed, if it did. It skips the queue: a busy source is not a sick one."""
@@ -57,16 +57,16 @@ class SourceClient:
         except CredentialUnavailable as error:
             return str(error)
         deadline = asyncio.get_running_loop().time() + min(self._timeout, PROBE_TIMEOUT)
-        outcome = await self._transport.send(proof.attach(HttpRequest("GET", target)), deadline, repeatable=True)
-        if isinstance(outcome, HttpResponse):
-            return None if 200 <= outcome.status < 300 else f"the API answered {outcome.status}"
-        return outcome.reason
+        reply = await self._transport.send(proof.attach(HttpRequest("GET", target)), deadline, repeatable=True)
+        if isinstance(reply, HttpResponse):
+            return None if 200 <= reply.status < 300 else f"the API answered {reply.status}"
+        return reply.reason
 
     async def close(self) -> None:
         await self.credential.close()
         await self._transport.close()
 
-    async def _attempt(self, sending: _Sending) -> Outcome:
+    async def _attempt(self, sending: _Sending) -> Reply:
         if not await self._take_place(sending.deadline):
             return NotSent("the API is busy with too many other calls")
         try:
@@ -84,23 +84,23 @@ class SourceClient:
         except TimeoutError:
             return False
 
-    async def _authenticated(self, sending: _Sending) -> Outcome:
+    async def _authenticated(self, sending: _Sending) -> Reply:
         try:
             proof = await self.credential.for_call(sending.call, sending.call_id, sending.deadline)
         except CredentialUnavailable as error:
             sending.lacks_credential = True
             return NotSent(str(error))
         request = proof.attach(sending.request)
-        outcome = await self._transport.send(request, sending.deadline, repeatable=sending.repeatable)
-        if not isinstance(outcome, HttpResponse):
-            return outcome
-        outcome = proof.redact(outcome)
+        reply = await self._transport.send(request, sending.deadline, repeatable=sending.repeatable)
+        if not isinstance(reply, HttpResponse):
+            return reply
+        reply = proof.redact(reply)
         # A 401 says that the request was not applied (RFC 9110, 15.5.2), so a write too may be sent again.
-        if outcome.status == 401 and not sending.renewed and self.credential.discard(sending.call, proof):
+        if reply.status == 401 and not sending.renewed and self.credential.discard(sending.call, proof):
             sending.renewed = True
             again = await self._authenticated(sending)
-            return proof.redact(again) if isinstance(again, HttpResponse) else combine(outcome, again)
-        return outcome
+            return proof.redact(again) if isinstance(again, HttpResponse) else combine(reply, again)
+        return reply
 
 
 def _with_context(call: Call, call_id: str | None, trace: Mapping[str, str]) -> HttpRequest:

@@ -12,9 +12,9 @@ from cachetools import LRUCache
 
 from adapter.config.credentials import ClientCredentials, TokenExchange
 from adapter.identity.oauth import EndpointError, OAuthClient
-from adapter.model.decision import Call
 from adapter.model.values import JsonObject
 from adapter.net.flights import Flights
+from adapter.policy.decision import Call
 from adapter.upstream.proof import CredentialUnavailable, Proof
 
 CACHE_SIZE = 10_000

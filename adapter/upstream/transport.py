@@ -8,8 +8,8 @@ from aiohttp.http import HttpProcessingError
 from yarl import URL
 
 from adapter.model.binding import HttpRequest, HttpResponse
-from adapter.model.exchange import NoAnswer, NotSent
 from adapter.net.session import describe_failure, open_session, read_body
+from adapter.upstream.replies import NoAnswer, NotSent
 
 IDLE_FOR_REPEATABLE = 15.0
 IDLE_FOR_WRITES = 1.0

@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from adapter.gateway.runtime import open_gateway
-from adapter.model.decision import Attempt
+from adapter.policy.decision import Attempt
 from adapter.project.load import load_project
 from tests.support.loopback import Answer, wait_until
 from tests.support.routes import principal
@@ -25,10 +25,10 @@ def _on_each_database(stored_shop):
 
 
 @asynccontextmanager
-async def gateway_of(project, **options):
+async def gateway_of(project):
     project.run("lock")
     with mock.patch.dict(os.environ, project.env):
-        async with open_gateway(load_project(project.root), **options) as gateway:
+        async with open_gateway(load_project(project.root)) as gateway:
             yield gateway
 
 
@@ -70,11 +70,12 @@ async def test_source_limit_is_for_all_callers_together(shop):
     assert len(shop.api.requests) == 1
 
 
-async def test_fault_of_the_adapter_is_an_audited_error_that_shows_nothing(shop):
-    def fail(call, response):
+async def test_fault_of_the_adapter_is_an_audited_error_that_shows_nothing(shop, monkeypatch):
+    def fail(payload, size):
         raise RuntimeError("an internal detail")
 
-    async with gateway_of(shop, on_response=fail) as gateway:
+    monkeypatch.setattr("adapter.gateway.pipeline.view", fail)
+    async with gateway_of(shop) as gateway:
         result = await gateway.call("support", principal(), READ)
     assert (result.outcome, "detail" in str(result)) == ("unavailable", False)
     assert [row["outcome"] for row in rows(shop)] == ["unavailable"]

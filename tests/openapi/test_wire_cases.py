@@ -12,9 +12,9 @@ from werkzeug.formparser import FormDataParser
 from werkzeug.http import parse_options_header
 
 from adapter.model.binding import HttpResponse
-from adapter.openapi.request.bind import InvalidArguments, bind
-from adapter.openapi.response.to_result import to_result
-from adapter.schema.lookup import input_schema
+from adapter.policy.arguments.checker import InvalidArguments
+from adapter.schema.for_model import input_schema
+from tests.support.calls import bind, to_result
 from tests.support.specs import capability
 
 CASES = sorted((Path(__file__).parents[1] / "data/wire").glob("*.yaml"))

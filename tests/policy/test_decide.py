@@ -1,8 +1,8 @@
 import pytest
 
-from adapter.model.decision import Allow, Attempt, Deny, NeedsApproval
 from adapter.model.route import Restrictions
-from adapter.policy.decide import decide
+from adapter.policy.decide import decide, encoded
+from adapter.policy.decision import Allow, Attempt, Deny, NeedsApproval
 from adapter.policy.surface import caller_of, surface_of
 from tests.support.routes import principal, route_of
 
@@ -13,7 +13,7 @@ ORDER = {"order_id": "7"}
 
 def ask(tool, arguments=ORDER, *, route=ROUTE, via=None, blocks=(), down=(), approved=False, **claims):
     restrictions = Restrictions(frozenset(blocks), frozenset(down))
-    return decide(route, principal(**claims), Attempt(tool, arguments, via, approved), restrictions, now=100)
+    return encoded(decide(route, principal(**claims), Attempt(tool, arguments, via, approved), restrictions, now=100))
 
 
 def code(decision):

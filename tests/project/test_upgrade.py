@@ -6,13 +6,14 @@ from dataclasses import fields, replace
 import pytest
 
 from adapter.catalog import build
-from adapter.model.binding import Body
+from adapter.model.binding import Body, HttpBinding
 from adapter.model.capability import Capability
-from adapter.model.decision import Attempt
 from adapter.model.operation import Operation
 from adapter.model.principal import Principal
-from adapter.model.route import Restrictions, Route
-from adapter.policy.decide import decide
+from adapter.model.route import Restrictions
+from adapter.policy.decide import decide, encoded
+from adapter.policy.decision import Attempt
+from adapter.policy.route import Route
 from adapter.project import sources
 from adapter.project.load import load_project
 from adapter.project.locks import compiled_locks
@@ -72,7 +73,7 @@ def upgraded(library, monkeypatch):
 
 def behaviour(project):
     route = load_project(project.root).routes["desk"]
-    decisions = [decide(route, CLERK, attempt, Restrictions(), 0) for attempt in CALLS]
+    decisions = [encoded(decide(route, CLERK, attempt, Restrictions(), 0)) for attempt in CALLS]
     outcomes = [(type(each), each.call.request if hasattr(each, "call") else each.failure.code) for each in decisions]
     return outcomes, {name: (tool.risk, tool.scope, tool.description) for name, tool in route.tools.items()}
 
@@ -147,18 +148,19 @@ def test_a_lock_edited_to_claim_other_rules_shows_in_the_diff(library):
         ),
         (
             Operation,
-            "method path parameters body schema response literals peers template query accept reserved",
+            "binding schema response",
             "location operation_id tags summary description deprecated internal acc returns_list",
         ),
+        (HttpBinding, "method path parameters body literals peers template query accept reserved", ""),
         (Body, "media_type required flattened arguments encoding binary read_only rules xml", ""),
         (
             Route,
             "name description instructions grants tools deny denied require_catalog_scope active search_limit "
             "rate_limit approvers approval_ttl",
-            "location pin_claims tests",
+            "location pin_claims tests surfaces",
         ),
     ],
 )
 def test_every_field_is_locked_or_known_to_open_nothing(model, locked, opens_nothing):
     accounted = {*locked.split(), *opens_nothing.split()}
-    assert {field.name for field in fields(model)} == accounted, "see tool_entry.py, lock_writer.py and upgrade.py"
+    assert {field.name for field in fields(model)} == accounted, "see adapter/review/lock/"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapter.model.binding import HttpResponse
-from adapter.openapi.response.to_result import to_result
+from tests.support.calls import to_result
 from tests.support.specs import TEXT, array, record, ref, tool
 
 PNG = b"\x89PNG\r\n\x1a\nSECRET"

@@ -9,9 +9,10 @@ from adapter.config.route_file import RouteFile
 from adapter.config.settings import Settings
 from adapter.config.strict import parse
 from adapter.model.diagnostic import ProjectError, has_errors
-from adapter.model.route import Route
 from adapter.openapi.read.spec import read_spec
 from adapter.policy.compile_route import compile_route
+from adapter.policy.route import Route
+from adapter.policy.tool import tools_of
 from adapter.review.diff.routes import diff_locks
 from adapter.review.lock.file import Lock, split_lock
 from adapter.review.lock.write import compile_locks
@@ -45,7 +46,7 @@ def compiled(spec, policy=None, route=READ_ALL):
     policy = parse(PolicyFile, "policy.yaml", json.dumps(policy or {}).encode())
     parsed = parse(RouteFile, "route.yaml", json.dumps(route).encode())
     catalog = build_catalog([SourceInput("api", read_spec("api.json", lambda _: json.dumps(spec).encode()), policy)])
-    route, diagnostics = compile_route("desk", parsed, catalog, ["api"])
+    route, diagnostics = compile_route("desk", parsed, tools_of(catalog), ["api"])
     if has_errors(found := [*policy.diagnostics, *parsed.diagnostics, *catalog.diagnostics, *diagnostics]):
         raise ProjectError(found)
     return Compiled(route, compile_locks(SETTINGS, {"desk": route})["desk"])

@@ -5,8 +5,8 @@ import pytest
 from adapter.catalog.build import SourceInput, build_catalog
 from adapter.config.policy_file import PolicyFile
 from adapter.config.strict import parse
-from adapter.model.route import Surface
 from adapter.openapi.read.spec import read_spec
+from adapter.policy.route import Surface
 from adapter.policy.surface import whole_surface
 from adapter.project.load import load_project
 from tests.support.project import REPOSITORY

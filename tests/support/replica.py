@@ -7,8 +7,8 @@ from unittest import mock
 from sqlalchemy import update
 
 from adapter.gateway.runtime import open_gateway
-from adapter.model.decision import Attempt
 from adapter.model.principal import Principal
+from adapter.policy.decision import Attempt
 from adapter.project.load import load_project
 from adapter.project.locks import write_locks
 from adapter.store.tables import CALLS

@@ -9,6 +9,7 @@ from adapter.config.strict import parse
 from adapter.model.principal import Principal
 from adapter.openapi.read.spec import read_spec
 from adapter.policy.compile_route import compile_route
+from adapter.policy.tool import tools_of
 from tests.support.project import SHOP
 
 
@@ -29,7 +30,7 @@ def catalog_of(spec=None, policy=None):
 def compiled(route, catalog):
     """The route and its errors."""
     parsed = parse(RouteFile, "routes/support.yaml", _bytes(route))
-    result, diagnostics = compile_route("support", parsed, catalog, ["shop"])
+    result, diagnostics = compile_route("support", parsed, tools_of(catalog), ["shop"])
     return result, sorted(d for d in (*parsed.diagnostics, *diagnostics) if d.severity == "error")
 
 

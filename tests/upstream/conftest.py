@@ -7,8 +7,8 @@ from adapter.config.environment import Deployment
 from adapter.config.settings import Settings
 from adapter.config.variables import EXPANDED
 from adapter.model.binding import HttpRequest
-from adapter.model.decision import Allow, Call
 from adapter.model.principal import Caller, Principal
+from adapter.policy.decision import Allow, Call
 from adapter.upstream import source
 from adapter.upstream.client import Upstreams
 from tests.support.loopback import Api
@@ -59,7 +59,7 @@ def permit():
         caller = Caller(principal.issuer, principal.subject, "app", {}, f"{claims['sub']}/{claims.get('tenant')}")
         usual = {"source": "shop", "name": "order_get", "idempotent": False, "timeout": None}
         capability = SimpleNamespace(**usual | {"risk": "read" if method == "GET" else "write"} | tool)
-        request = HttpRequest(method, target, headers, body)
-        return Allow(Call(SimpleNamespace(name="support"), principal, caller, capability, {}, {}, request), ())
+        capability.encoder = SimpleNamespace(encode=lambda _: HttpRequest(method, target, headers, body))
+        return Allow(Call(SimpleNamespace(name="support"), principal, caller, capability, {}, {}, {}), ())
 
     return make

@@ -23,7 +23,7 @@ async def test_the_assertion_names_the_user_and_the_exact_request(upstreams_for,
     credential = {"type": "assertion", "key": PEM, "claims": ["tenant", "org.id", "absent"]}
     upstreams = await upstreams_for(credential=credential, base_url=f"{api.url}/v1")
     claims = {"tenant": "acme", "org": {"id": 4}, "email": "ana@example.com"}
-    await upstreams.send(permit("POST", "/refunds?x=%20", body=b"{}", claims=claims, name="refund_create"), "c1")
+    await upstreams.exchange(permit("POST", "/refunds?x=%20", body=b"{}", claims=claims, name="refund_create"), "c1")
     token = verified(upstreams, api.requests[0])
     assert token.header == {"alg": "ES256", "typ": "adapter-assertion+jwt", "kid": KEY.thumbprint()}
     assert token.claims.keys() - ASSERTION_CLAIMS == {"tenant", "org.id"}
@@ -59,7 +59,7 @@ async def test_the_assertion_names_the_user_and_the_exact_request(upstreams_for,
 async def test_keys_work_as_people_store_them_and_only_the_public_half_is_served(upstreams_for, api, permit, key):
     credential = {"type": "assertion", "key": key}
     upstreams = await upstreams_for(credential=credential, others={"desk": {"credential": credential}})
-    await upstreams.send(permit())
+    await upstreams.exchange(permit())
     assert verified(upstreams, api.requests[0]).claims["sub"] == "ana"
     (published,) = upstreams.jwks()["keys"]
     assert not published.keys() & {"d", "p", "q"}
@@ -82,5 +82,5 @@ async def test_an_unusable_key_stops_the_start(upstreams_for, key):
 async def test_each_attempt_has_a_new_assertion(upstreams_for, api, permit):
     api.respond = lambda _: Answer({}, 401)
     upstreams = await upstreams_for(credential={"type": "assertion", "key": PEM})
-    await upstreams.send(permit())
+    await upstreams.exchange(permit())
     assert len({verified(upstreams, request).claims["jti"] for request in api.requests}) == len(api.requests) == 2

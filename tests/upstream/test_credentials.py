@@ -30,7 +30,7 @@ PAIR = base64.b64encode(f"zoë:{SECRET}".encode()).decode()
 )
 async def test_the_api_gets_the_credential_and_no_rival(upstreams_for, api, permit, credential, header, value):
     upstreams = await upstreams_for(credential=credential)
-    await upstreams.send(permit(headers=(("x-key", "mine"), ("Cookie", "sid=mine; lang=en"))))
+    await upstreams.exchange(permit(headers=(("x-key", "mine"), ("Cookie", "sid=mine; lang=en"))))
     assert api.requests[0].headers.get(header) == value
     assert "token-of-ana" not in repr(api.requests)
 
@@ -38,7 +38,7 @@ async def test_the_api_gets_the_credential_and_no_rival(upstreams_for, api, perm
 async def test_a_query_key_is_added_and_replaces_a_parameter_of_its_name(upstreams_for, api, permit):
     upstreams = await upstreams_for(credential=IN_QUERY)
     for target in ("/a", "/a?x=%2f&api+key=mine"):
-        await upstreams.send(permit(target=target))
+        await upstreams.exchange(permit(target=target))
     key = f"api%20key={quote(SECRET, safe='')}"
     assert [request.target for request in api.requests] == [f"/a?{key}", f"/a?x=%2f&{key}"]
 
@@ -50,13 +50,13 @@ async def test_an_echoed_credential_is_removed_from_the_answer(upstreams_for, ap
         return Answer(body.encode(), 302, {"location": request.target})
 
     api.respond = echo
-    response = await (await upstreams_for(credential=credential)).send(permit())
+    response = await (await upstreams_for(credential=credential)).exchange(permit())
     assert json.loads(response.body)[-1] == "[redacted]"
     assert "secret" not in repr(response) and PAIR not in str(json.loads(response.body))
 
 
 async def test_a_short_secret_does_not_corrupt_results(upstreams_for, permit):
-    response = await (await upstreams_for(credential={"type": "bearer", "token": "id"})).send(permit())
+    response = await (await upstreams_for(credential={"type": "bearer", "token": "id"})).exchange(permit())
     assert json.loads(response.body) == {"id": "7"}
 
 
@@ -64,7 +64,7 @@ async def test_a_failure_names_neither_the_url_nor_the_key(upstreams_for, api, p
     caplog.set_level("DEBUG")
     api.respond = lambda _: Answer(headers={"content-length": "x"})
     for url in (api.url, f"http://127.0.0.1:{unused_port()}"):
-        outcome = await (await upstreams_for(credential=IN_QUERY, base_url=url)).send(permit())
+        outcome = await (await upstreams_for(credential=IN_QUERY, base_url=url)).exchange(permit())
         assert "secret" not in outcome.reason + caplog.text and "127.0.0.1" not in outcome.reason
 
 

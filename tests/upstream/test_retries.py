@@ -4,7 +4,7 @@ from email.utils import formatdate
 import pytest
 
 from adapter.model.binding import HttpResponse
-from adapter.model.exchange import NoAnswer, NotSent
+from adapter.upstream.replies import NoAnswer, NotSent
 from adapter.upstream.retries import combine, pause_after
 from tests.support.loopback import Answer
 
@@ -21,8 +21,8 @@ def in_turn(*statuses):
 async def test_reads_and_idempotent_writes_are_retried_under_one_key(upstreams_for, api, permit, first):
     upstreams = await upstreams_for()
     api.respond = in_turn(first, 200, first, 200)
-    assert (await upstreams.send(permit("POST", risk="read"))).status == 200
-    assert (await upstreams.send(permit("PUT", idempotent=True), "c1")).status == 200
+    assert (await upstreams.exchange(permit("POST", risk="read"))).status == 200
+    assert (await upstreams.exchange(permit("PUT", idempotent=True), "c1")).status == 200
     assert [request.headers.get("idempotency-key") for request in api.requests] == [None, None, "c1", "c1"]
 
 
@@ -32,13 +32,13 @@ async def test_reads_and_idempotent_writes_are_retried_under_one_key(upstreams_f
 )
 async def test_attempts_are_bounded_and_other_writes_get_one(upstreams_for, api, permit, method, status, sent):
     api.respond = lambda _: Answer({}, status)
-    assert (await (await upstreams_for()).send(permit(method))).status == status
+    assert (await (await upstreams_for()).exchange(permit(method))).status == status
     assert len(api.requests) == sent
 
 
 async def test_a_retry_after_past_the_timeout_is_passed_on_at_once(upstreams_for, api, permit):
     api.respond = lambda _: Answer({}, 429, {"Retry-After": "120"})
-    response = await (await upstreams_for()).send(permit())
+    response = await (await upstreams_for()).exchange(permit())
     assert (response.headers["retry-after"], len(api.requests)) == ("120", 1)
 
 
@@ -54,8 +54,8 @@ def test_retry_after_is_read_as_seconds_or_a_date():
 async def test_a_later_refusal_does_not_hide_an_attempt_that_may_have_acted(upstreams_for, api, permit):
     upstreams = await upstreams_for()
     api.respond = in_turn(None, 503, 429, 504, 503, 503)
-    assert isinstance(await upstreams.send(permit("PUT", idempotent=True)), NoAnswer)
-    assert (await upstreams.send(permit("PUT", idempotent=True))).status == 504
+    assert isinstance(await upstreams.exchange(permit("PUT", idempotent=True)), NoAnswer)
+    assert (await upstreams.exchange(permit("PUT", idempotent=True))).status == 504
 
 
 @pytest.mark.parametrize("earlier", [NoAnswer("x"), HttpResponse(502, {}, b""), HttpResponse(503, {}, b"")])

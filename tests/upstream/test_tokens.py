@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from adapter.model.exchange import NotSent
+from adapter.upstream.replies import NotSent
 from tests.support.loopback import Answer, Api
 
 pytestmark = pytest.mark.anyio
@@ -36,7 +36,7 @@ def numbers(api):
 
 
 async def test_calls_share_one_service_token(service, endpoint, api, permit):
-    await asyncio.gather(*(service.send(permit(claims={"sub": f"user-{n}"})) for n in range(20)))
+    await asyncio.gather(*(service.exchange(permit(claims={"sub": f"user-{n}"})) for n in range(20)))
     assert [request.form for request in endpoint.requests] == [{"grant_type": "client_credentials", "scope": "a b"}]
     assert numbers(api) == [1] * 20
 
@@ -45,20 +45,20 @@ async def test_calls_share_one_service_token(service, endpoint, api, permit):
 async def test_a_token_is_reused_only_within_its_lifetime(service, endpoint, api, permit, expires_in, used):
     endpoint.fields["expires_in"] = expires_in
     for _ in range(2):
-        await service.send(permit())
+        await service.exchange(permit())
     assert numbers(api) == used
 
 
 async def test_calls_refused_together_share_one_new_token(service, endpoint, api, permit):
     api.respond = lambda request: Answer({}, 401 if request.headers["authorization"].endswith("-1") else 200)
-    responses = await asyncio.gather(*(service.send(permit("POST"), f"c{n}") for n in range(20)))
+    responses = await asyncio.gather(*(service.exchange(permit("POST"), f"c{n}") for n in range(20)))
     assert {response.status for response in responses} == {200}
     assert (len(endpoint.requests), sorted(numbers(api))) == (2, [1] * 20 + [2] * 20)
 
 
 async def test_a_401_is_retried_once_and_neither_token_comes_back(service, api, permit):
     api.respond = lambda _: Answer([seen.headers["authorization"] for seen in api.requests], 401)
-    response = await service.send(permit())
+    response = await service.exchange(permit())
     assert (response.status, numbers(api)) == (401, [1, 2])
     assert b"issued-token" not in response.body
 
@@ -75,31 +75,33 @@ async def test_a_401_is_retried_once_and_neither_token_comes_back(service, api, 
 )
 async def test_without_a_token_nothing_is_sent(service, endpoint, api, permit, caplog, answer, reason):
     endpoint.respond = lambda _: answer
-    outcome = await service.send(permit("POST"))
+    outcome = await service.exchange(permit("POST"))
     assert isinstance(outcome, NotSent) and reason in outcome.reason and api.requests == []
     assert "client-secret" not in outcome.reason + caplog.text
 
 
 async def test_a_refused_token_request_is_not_repeated_for_a_read(service, endpoint, permit):
     endpoint.respond = lambda _: Answer({"error": "invalid_client"}, 401)
-    assert isinstance(await service.send(permit()), NotSent)
+    assert isinstance(await service.exchange(permit()), NotSent)
     assert len(endpoint.requests) == 1
 
 
 async def test_the_401_stands_when_no_new_token_can_be_had(service, endpoint, api, permit):
-    await service.send(permit())
+    await service.exchange(permit())
     api.respond, endpoint.respond = lambda _: Answer({}, 401), lambda _: Answer({}, 500)
-    assert (await service.send(permit("POST"))).status == 401
+    assert (await service.exchange(permit("POST"))).status == 401
 
 
 async def test_the_timeout_covers_the_wait_for_a_token(service, endpoint, permit, release):
     endpoint.respond = lambda _: release.wait(20) and None
-    assert await service.send(permit("POST", timeout=0.1)) == NotSent("no credential for the API could be had in time")
+    assert await service.exchange(permit("POST", timeout=0.1)) == NotSent(
+        "no credential for the API could be had in time"
+    )
 
 
 async def test_an_exchanged_token_belongs_to_one_caller_and_its_scopes(exchanging, endpoint, api, permit):
     for claims in [{}, {"sub": "bo"}, {"tenant": "globex"}, {"scope": "more"}] * 2:
-        await exchanging.send(permit(claims=claims))
+        await exchanging.exchange(permit(claims=claims))
     assert numbers(api) == [1, 2, 3, 4] * 2
     assert endpoint.requests[1].form == {
         "grant_type": "urn:ietf:params:oauth:grant-type:token-exchange",
@@ -111,6 +113,6 @@ async def test_an_exchanged_token_belongs_to_one_caller_and_its_scopes(exchangin
 
 
 async def test_an_exchanged_token_is_not_reused_past_the_token_it_came_from(exchanging, api, permit):
-    await exchanging.send(permit(claims={"exp": time.time()}))
-    await exchanging.send(permit())
+    await exchanging.exchange(permit(claims={"exp": time.time()}))
+    await exchanging.exchange(permit())
     assert numbers(api) == [1, 2]

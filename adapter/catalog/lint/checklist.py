@@ -10,7 +10,7 @@ from adapter.model.capability import Capability
 from adapter.model.diagnostic import some
 from adapter.model.operation import Shape
 from adapter.model.values import JsonObject, json_size
-from adapter.schema.lookup import input_schema
+from adapter.schema.for_model import input_schema
 from adapter.schema.patterns import unenforced_patterns
 
 MAX_FIELD_DEPTH = 3

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adapter.model.diagnostic import CommandError, Diagnostic, did_you_mean
-from adapter.model.route import Route
 from adapter.model.values import Json
+from adapter.policy.route import Route
 
 if TYPE_CHECKING:
     from adapter.project.load import Project

@@ -11,8 +11,9 @@ from adapter.gateway.approvals.view import detail_of, summary_of
 from adapter.identity.person import aliases, profile_of
 from adapter.model.audit import AuditRow
 from adapter.model.principal import Principal
-from adapter.model.route import LockDigests, Route
+from adapter.model.route import LockDigests
 from adapter.model.values import JsonObject
+from adapter.policy.route import Route
 from adapter.policy.rules.approvers import may_approve
 from adapter.policy.rules.audience import holds
 from adapter.store.audit import AuditLog

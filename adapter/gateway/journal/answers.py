@@ -1,23 +1,18 @@
 """What a journalled call answers: when the API has replied, and in each state afterwards."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
-from adapter.model.binding import HttpResponse
 from adapter.model.capability import Capability
-from adapter.model.decision import Call
-from adapter.model.exchange import NoAnswer, NotSent
+from adapter.model.outcome import Outcome
 from adapter.model.result import ErrorCode, Failure, Result
-from adapter.model.route import LockDigests, Route
+from adapter.model.route import LockDigests
+from adapter.policy.decision import Call
+from adapter.policy.route import Route
 from adapter.store.entry import JournalEntry
 from adapter.store.journal import APPROVER_BLOCKED, MAX_WAITING, TOOL_CHANGED, Ticket
 from adapter.store.states import CallState
-
-TURNED_AWAY = frozenset({429, 503})
-"""The API did nothing, and may well take the same request later."""
-NOT_SUPPORTED = frozenset({501, 505})
-"""The only other server errors that say that nothing was done."""
 
 NO_JOURNAL = Result.failed(
     Failure("unavailable", "The journal could not be reached, so nothing was sent. Try again shortly."),
@@ -48,23 +43,13 @@ _STATES: Mapping[CallState, tuple[ErrorCode, str]] = {
 _UNKNOWN_BUT_IDEMPOTENT = 'Nobody knows whether call "{id}" took effect ({summary}). It is safe to make it again.'
 
 
-def outcome(
-    call: Call, ticket: Ticket, reply: HttpResponse | NotSent | NoAnswer, render: Callable[[Call, HttpResponse], Result]
-) -> tuple[CallState, Result]:
+def settled(call: Call, ticket: Ticket, outcome: Outcome, result: Result) -> tuple[CallState, Result]:
     """The state that a send leaves its call in, and the answer."""
-    harmless = call.tool.risk == "read"
-    if isinstance(reply, NotSent) or (isinstance(reply, NoAnswer) and harmless):
-        message = f"The API is unavailable: {reply.reason}. Nothing was done."
-        return ticket.unsent, _retryable(Result.failed(Failure("unavailable", message), reply.reason), ticket)
-    if isinstance(reply, NoAnswer):
-        return "unknown", _unknown(call, ticket, reply.reason)
-    in_doubt = reply.status >= 500 and reply.status not in TURNED_AWAY | NOT_SUPPORTED
-    if in_doubt and not harmless:
-        return "unknown", _unknown(call, ticket, f"the API answered {reply.status}")
-    result = render(call, reply)
-    if in_doubt or reply.status in TURNED_AWAY:
-        return ticket.unsent, _retryable(result, ticket)
-    return "done" if 200 <= reply.status < 300 else "failed", _of_call(result, ticket.call_id)
+    if outcome.effect in ("done", "refused"):
+        return "done" if outcome.effect == "done" else "failed", _of_call(result, ticket.call_id)
+    if outcome.effect == "unknown" and call.tool.risk != "read":
+        return "unknown", _unknown(call, ticket, outcome.reason)
+    return ticket.unsent, _retryable(result, ticket)
 
 
 def state(entry: JournalEntry, route: Route, digests: LockDigests, approval_url: str) -> Result:

@@ -1,11 +1,14 @@
-"""A response's bytes to JSON or text."""
+"""The first step of a result: an HTTP response to a payload."""
 
 import re
+from http import HTTPStatus
 
 from adapter.model import jsontext
 from adapter.model.binding import HttpResponse
+from adapter.model.outcome import Blob, Content, Data, Empty, Missing, Payload, Prose, Redirect
 from adapter.model.values import Json
 from adapter.openapi import media
+from adapter.results.view import ASK_FOR_LESS
 
 NOT_JSON = object()
 MAX_DEPTH = 100
@@ -14,6 +17,38 @@ _OPENS_LIKE_JSON = re.compile(rb"(\xef\xbb\xbf)?\s*[{\[]")
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
 _BRACKETS = bytes.maketrans(b"{}", b"[]")
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+def decode(response: HttpResponse, *, succeeded: bool) -> Payload:
+    status = response.status
+    if succeeded:
+        return Payload(_content(response), str(status), {"status": status})
+    is_redirect = 300 <= status < 400 and "location" in response.headers
+    content = Redirect(_location(response)) if is_redirect else _content(response)
+    wait = response.headers.get("retry-after", "").strip()
+    retry_after = int(wait) if wait.isascii() and wait.isdigit() and len(wait) < 9 else None
+    error = f"The API answered {status} {_PHRASES.get(status, '')}".rstrip()
+    return Payload(content, str(status), {"status": status}, error, retry_after)
+
+
+def _content(response: HttpResponse) -> Content:
+    if response.too_large:
+        return Missing("too large", f"Its answer was too large to read. {ASK_FOR_LESS}")
+    if not response.body or response.body.isspace():
+        return Empty(_location(response))
+    if (value := json_of(response)) is not NOT_JSON:
+        return Data(value)
+    if is_text(response):
+        return Prose(text_of(response), len(response.body))
+    declared = media.sendable(media.essence(response.headers.get("content-type", "")), media.BYTES)[:100]
+    return Blob(response.body, media.sniff(response.body) or declared)
+
+
+def _location(response: HttpResponse) -> str:
+    """Without its query, which often holds a signature or the credential that was sent."""
+    location = re.split("[?#]", response.headers.get("location", ""))[0][:500]
+    return re.sub("//[^/]*@", "//", location.encode(errors="replace").decode())
 
 
 def text_of(response: HttpResponse) -> str:

@@ -1,8 +1,8 @@
 """Who may decide a call that waits."""
 
 from adapter.model.principal import Caller, Principal
-from adapter.model.route import Route
 from adapter.model.values import same_value
+from adapter.policy.route import Route
 from adapter.policy.rules.audience import holds
 
 PERSONAL_CLAIMS = frozenset({"sub", "email", "preferred_username", "username", "upn", "oid", "uid"})

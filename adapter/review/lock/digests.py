@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from adapter.model.route import LockDigests, Route
+from adapter.model.route import LockDigests
 from adapter.model.values import JsonObject, digest
+from adapter.policy.route import Route
 from adapter.review.lock.file import Lock, LockEntry, reached
 
 

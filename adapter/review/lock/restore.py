@@ -8,8 +8,8 @@ from adapter.model.binding import Body, HttpBinding
 from adapter.model.capability import Catalog, KeptName
 from adapter.model.diagnostic import Location
 from adapter.model.operation import Operation, Shape
-from adapter.model.route import Route
 from adapter.model.values import Json, JsonObject
+from adapter.policy.route import Route
 from adapter.review.lock.definitions import ANYTHING, DEFS, OTHERS, field_name
 from adapter.review.lock.file import Lock, lock_file, reading
 from adapter.review.lock.tool_entry import PLAIN_JSON, usual_parameter

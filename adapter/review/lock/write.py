@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from adapter.config.fields import format_duration
 from adapter.config.settings import Settings
 from adapter.model.capability import Capability
-from adapter.model.route import Audience, Grant, Route
+from adapter.model.route import Audience, Grant
 from adapter.model.values import Json, JsonObject
+from adapter.policy.route import Route
 from adapter.review.lock.definitions import Definitions
 from adapter.review.lock.file import BANNER, RULES, VERSION, Lock, LockEntry, reached
 from adapter.review.lock.kept_names import holding

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from adapter.model.capability import Capability
-from adapter.model.route import Route
 from adapter.model.values import RISKS, Risk, json_size
 from adapter.policy.listing import BUILTINS, instructions, tool_list
+from adapter.policy.route import Route
 from adapter.policy.rules import audience, conditions
 from adapter.policy.surface import whole_surface
 

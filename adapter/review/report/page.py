@@ -11,8 +11,8 @@ from jinja2 import Environment, StrictUndefined
 
 from adapter.config.settings import Settings
 from adapter.model.capability import Catalog
-from adapter.model.route import Route
 from adapter.model.values import RISKS
+from adapter.policy.route import Route
 from adapter.policy.rules.audience import describe
 from adapter.review.report.exposure import approvers_of, context_cost, exposed_tools, matrix
 

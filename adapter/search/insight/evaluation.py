@@ -8,7 +8,7 @@ from statistics import fmean
 from adapter.config.eval_file import EvalFile, QueryEntry
 from adapter.config.strict import Parsed
 from adapter.model.diagnostic import Diagnostic, did_you_mean
-from adapter.model.route import Route, Surface
+from adapter.policy.route import Route, Surface
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from adapter.model.diagnostic import some
-from adapter.model.route import Route
 from adapter.model.values import json_size
 from adapter.policy.listing import tool_list
+from adapter.policy.route import Route
 from adapter.policy.surface import whole_surface
 from adapter.search.insight.usage import Usage
 

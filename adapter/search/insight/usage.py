@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from adapter.model.audit import AuditRow
-from adapter.model.route import Route
+from adapter.policy.route import Route
 
 WINDOW = 300.0
 """A call follows from the caller's searches of the last five minutes."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from adapter.identity.person import profile_of
 from adapter.model.principal import Principal
-from adapter.model.route import Route
 from adapter.model.values import JsonObject
+from adapter.policy.route import Route
 
 
 def deciding_claims(principal: Principal, routes: Iterable[Route]) -> JsonObject:

@@ -18,9 +18,9 @@ from adapter.gateway.approvals.desk import ApprovalDesk, ApprovalRefused
 from adapter.gateway.pipeline import Gateway
 from adapter.gateway.runtime import Release, connect
 from adapter.gateway.state import ProcessState, open_state
-from adapter.model.decision import Attempt
 from adapter.model.diagnostic import CommandError
 from adapter.model.principal import Principal
+from adapter.policy.decision import Attempt
 from adapter.project.load import load_project
 from tests.support.approvals import LEAD, SENIOR
 from tests.support.loopback import Answer, Api, wait_until
@@ -61,7 +61,7 @@ def release_of(project):
 @contextlib.asynccontextmanager
 async def running(project):
     release = release_of(project)
-    async with open_state(release.settings, release.root) as state, connect(release, state) as (gateway, _):
+    async with open_state(release.settings, release.root) as state, connect(release, state) as gateway:
         approvals = ApprovalDesk(state.journal, state.audit, release.routes, release.digests, state.blocks)
         yield Running(state, gateway, approvals)
 

@@ -6,7 +6,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from adapter.openapi.request.bind import InvalidArguments, bind
+from adapter.policy.arguments.checker import InvalidArguments
+from tests.support.calls import bind
 from tests.support.specs import TEXT, WHOLE, array, capability, content, document, parameter, record, ref, tool
 
 COLOURS, RGB = ["blue", "black"], {"B": 150, "G": 200}

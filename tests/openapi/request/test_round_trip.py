@@ -9,8 +9,8 @@ from jsonschema_path import SchemaPath
 from openapi_core import V31RequestUnmarshaller
 from werkzeug.datastructures import MultiDict
 
-from adapter.openapi.request.bind import bind
 from adapter.openapi.verify.exchange import SeenRequest
+from tests.support.calls import bind
 from tests.support.specs import TEXT, WHOLE, array, capability, content, document, record
 
 ANY_TEXT = st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1, max_size=8)

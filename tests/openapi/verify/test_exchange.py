@@ -3,9 +3,9 @@ import json
 import pytest
 
 from adapter.model.binding import HttpResponse
-from adapter.openapi.request.bind import bind
 from adapter.openapi.verify import exchange
 from adapter.openapi.verify.excerpt import excerpt
+from tests.support.calls import bind
 from tests.support.specs import TEXT, WHOLE, array, capability, content, document, parameter, record
 
 

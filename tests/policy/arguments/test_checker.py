@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from adapter.openapi.request.bind import InvalidArguments, UnfitPin, bind
+from adapter.policy.arguments.checker import InvalidArguments, UnfitPin
+from tests.support.calls import bind
 from tests.support.specs import TEXT, WHOLE, array, capability, content, document, parameter, record, ref, tool
 
 FORM = "application/x-www-form-urlencoded"

@@ -8,16 +8,16 @@ from itertools import product
 import pytest
 
 from adapter.model.binding import HttpResponse
-from adapter.model.decision import Allow, Attempt, Deny
 from adapter.model.diagnostic import ProjectError
 from adapter.model.principal import Principal
 from adapter.model.route import Restrictions
-from adapter.openapi.response.to_result import to_result
-from adapter.policy.decide import decide
+from adapter.policy.decide import decide, encoded
+from adapter.policy.decision import Allow, Attempt, Deny
 from adapter.policy.rules.audience import holds
 from adapter.policy.surface import surface_of
 from tests.review.generated_projects import FIELDS, mutated, project
 from tests.review.in_memory import between, compiled
+from tests.support.calls import to_result
 
 CALLERS = [
     Principal.from_claims({"sub": sub, "scope": scope, "groups": groups, "tenant": "acme"})
@@ -66,7 +66,7 @@ def abilities(built):
     # Who gets in is compared above, so arguments are tried once, on a route that admits this caller to everything.
     for name, tool in route.tools.items():
         for attempt in attempts(name):
-            decision = decide(built.open_route, ADMITTED, attempt, Restrictions(), 0)
+            decision = encoded(decide(built.open_route, ADMITTED, attempt, Restrictions(), 0))
             if not isinstance(decision, Deny):
                 request = decision.call.request
                 sent = request.target, json.dumps(json.loads(request.body or "{}"), sort_keys=True)

@@ -55,5 +55,5 @@ def test_names_nested_values_and_descriptions_stay_text():
 
 
 def test_server_starts_without_loading_the_pages_libraries():
-    code = "import sys, adapter.server.approvals.app; print([m for m in ('jinja2', 'authlib') if m in sys.modules])"
+    code = "import sys, adapter.server.web.app; print([m for m in ('jinja2', 'authlib') if m in sys.modules])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

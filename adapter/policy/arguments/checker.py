@@ -1,14 +1,11 @@
-"""A caller's arguments and a route's pins to a request, or to the reason why none can be sent."""
+"""A caller's arguments and a route's pins to the values of a call, or to the reason why there can be none."""
 
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
-from adapter.model.binding import MERGE_PATCH, HttpRequest
+from adapter.model.binding import Layout
 from adapter.model.capability import Capability
 from adapter.model.values import Json, JsonObject
-from adapter.openapi import media
-from adapter.openapi.request.build import Refused, RequestBuilder
-from adapter.openapi.request.pin_protection import NOT_YOURS, PinProtection
+from adapter.policy.arguments.protection import NOT_YOURS, PinProtection
 from adapter.schema.normalise import Cleaner, Fields
 from adapter.schema.validator import validator_for
 from adapter.schema.violations import sentence, violations
@@ -29,49 +26,45 @@ class UnfitPin(Exception):
         self.argument = argument
 
 
-class _Binder:
-    """It must not refer to its capability, or neither would ever be freed."""
-
-    def __init__(self, capability: Capability) -> None:
-        schema, body = capability.schema, capability.operation.binding.body
+class Checker:
+    def __init__(self, capability: Capability, layout: Layout, protection: PinProtection) -> None:
+        schema = capability.schema
         defs = schema.get("$defs", {})
-        self._guards = PinProtection(capability)
-        self._builder = RequestBuilder(capability, self._guards)
+        self._layout, self._protection = layout, protection
         self._fields = Fields([schema], defs, {})
         self._validator = validator_for(schema, defs, is_open=capability.open)
         self._is_open = capability.open
-        self._closed = not (body and body.flattened and (capability.open or schema.get("additionalProperties")))
-        self._read_only = frozenset(body.read_only if body else ())
-        self._is_merge_patch = body is not None and media.essence(body.media_type) == MERGE_PATCH
-        self._rules = validator_for(body.rules, {}) if body and body.rules else None
-        self._body_required = body is not None and body.required
+        self._closed = not (layout.flattened and (capability.open or schema.get("additionalProperties")))
+        self._read_only = frozenset(layout.read_only)
+        self._rules = validator_for(layout.rules, {}) if layout.rules else None
         self._declared = capability.operation.schema
         self._pin_checks: dict[str, tuple[Fields, Validator]] = {}
 
-    def bind(self, arguments: JsonObject, pins: JsonObject) -> tuple[JsonObject, HttpRequest]:
+    def check(self, arguments: JsonObject, pins: JsonObject) -> tuple[JsonObject, JsonObject]:
+        """The arguments as they are sent, first without the pins and then with. Raises InvalidArguments or UnfitPin."""
         pins = {name: self._pin(name, value) for name, value in pins.items()}
         if type(arguments) is not dict:
             raise InvalidArguments("The arguments must be an object.")
         if pins:
-            arguments = self._guards.with_pins_repeated(arguments, pins, self._fields)
-        cleaner = Cleaner(self._guards.watched)
+            arguments = self._protection.with_pins_repeated(arguments, pins, self._fields)
+        cleaner = Cleaner(self._protection.watched)
         cleaned = self._cleaned(arguments, pins, cleaner)
         problems = cleaner.problems
         if not self._validator.is_valid(cleaned):
             refused = {where for where, _ in problems}
             problems += [each for each in violations(self._validator, cleaned, self._fields) if each[0] not in refused]
-        if self._is_merge_patch and not problems:
+        if self._layout.null_removes and not problems:
             # There a null removes the field, so it is sent even where the schema allows none.
             cleaned = self._cleaned(arguments, pins, Cleaner(keep_nulls=True))
         if pins:
-            problems += self._guards.contradictions(cleaned, pins)
+            problems += self._protection.contradictions(cleaned, pins)
         values = cleaned | pins
         if self._rules:
-            body = {name: value for name, value in values.items() if name not in self._builder.parameters}
-            problems += violations(self._rules, body, self._fields) if body or self._body_required else ()
+            body = {name: value for name, value in values.items() if name not in self._layout.beside}
+            problems += violations(self._rules, body, self._fields) if body or self._layout.required else ()
         if problems:
             raise InvalidArguments(sentence(problems))
-        return cleaned, self._request(values, pins)
+        return cleaned, values
 
     def _cleaned(self, arguments: JsonObject, pins: JsonObject, cleaner: Cleaner) -> JsonObject:
         cleaned, fields = {}, self._fields
@@ -80,21 +73,21 @@ class _Binder:
                 cleaner.refuse((name,), NOT_YOURS)
             if name in pins or (name not in fields.declared and not self._admits(name, cleaner)):
                 continue
-            inner, in_body = fields.field(name), name not in self._builder.parameters
+            inner, in_body = fields.field(name), name not in self._layout.beside
             if value is not None or (in_body and self._sends_null(name, inner, cleaner)):
                 cleaner.is_open = self._is_open and in_body
                 cleaned[name] = cleaner.clean(value, inner, (name,))
         return cleaned
 
     def _sends_null(self, name: str, fields: Fields, cleaner: Cleaner) -> bool:
-        if name == self._guards.whole:
+        if name == self._layout.whole:
             return fields.nullable and name in self._declared.get("required", ())
         return fields.nullable or cleaner.keep_nulls
 
     def _admits(self, name: str, cleaner: Cleaner) -> bool:
         if name in self._read_only:
             return False
-        if not self._closed and self._guards.withholds(name):
+        if not self._closed and self._protection.withholds(name):
             cleaner.refuse((name.encode(errors="replace").decode(),), NOT_YOURS)
             return False
         return cleaner.admits(name, self._fields, (), closed=self._closed)
@@ -111,22 +104,3 @@ class _Binder:
         if value is None or cleaner.problems or not validator.is_valid(value):
             raise UnfitPin(name)
         return value
-
-    def _request(self, values: JsonObject, pins: JsonObject) -> HttpRequest:
-        try:
-            return self._builder.build(values)
-        except Refused as refused:
-            for where, _ in refused.problems:
-                if where and where[0] in pins:
-                    raise UnfitPin(str(where[0])) from None
-            raise InvalidArguments(sentence(refused.problems)) from None
-
-
-_BINDERS: WeakKeyDictionary[Capability, _Binder] = WeakKeyDictionary()
-
-
-def bind(capability: Capability, arguments: JsonObject, pins: JsonObject) -> tuple[JsonObject, HttpRequest]:
-    """The arguments as they are sent, without the pins, and the request. Raises InvalidArguments or UnfitPin."""
-    if (binder := _BINDERS.get(capability)) is None:
-        binder = _BINDERS[capability] = _Binder(capability)
-    return binder.bind(arguments, pins)

@@ -1,18 +1,18 @@
-"""Valid values to the request that carries them."""
+"""Checked values to the request that carries them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from urllib.parse import unquote
 
 from adapter.model import jsontext
-from adapter.model.binding import Body, HttpRequest, Parameter
+from adapter.model.binding import METHOD_OVERRIDES, Body, HttpRequest, Parameter
 from adapter.model.capability import Capability
 from adapter.model.values import Json, JsonObject
 from adapter.openapi import media, styles
 from adapter.openapi.paths import parse_path, segment_fits
-from adapter.openapi.request.body import encode_body, form_text
-from adapter.openapi.request.pin_protection import PinProtection
+from adapter.openapi.request.body import Spread, encode_body, form_text
 from adapter.openapi.styles import Unsendable
+from adapter.schema.lookalike_names import plain, readings
 from adapter.schema.normalise import Fields, Where
 
 MAX_TARGET = 64 * 1024
@@ -23,51 +23,54 @@ _SUFFIX = re.compile(r"[.;]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
-class Refused(Exception):
+class Unencodable(Exception):
     def __init__(self, problems: list[tuple[Where, str]]) -> None:
         self.problems = problems
 
 
-class RequestBuilder:
-    """All that can be worked out once for a capability."""
+class HttpEncoder:
+    def __init__(self, capability: Capability, withheld: Collection[str], conditioned: Collection[str]) -> None:
+        """Encoding can put a value under a new name, so it is told which names matter to policy.
 
-    def __init__(self, capability: Capability, guards: PinProtection) -> None:
-        operation = self._operation = capability.operation
-        self._guards, self._allow_slash = guards, capability.allow_slash
+        `withheld` has the plain spellings that no caller may set, and `conditioned` the arguments that approval reads.
+        """
+        operation = capability.operation
+        binding = self._binding = operation.binding
+        self._withheld, self._conditioned, self._allow_slash = withheld, conditioned, capability.allow_slash
         self._whole = Fields([operation.schema], operation.schema.get("$defs", {}), {})
-        self._pieces = _VARIABLE.split(operation.binding.template)
-        self._in_path = [each for each in operation.binding.parameters if each.place == "path"]
-        self._others = [each for each in operation.binding.parameters if each.place != "path"]
-        self.parameters = frozenset(each.argument for each in operation.binding.parameters)
+        self._pieces = _VARIABLE.split(binding.template)
+        self._in_path = [each for each in binding.parameters if each.place == "path"]
+        self._others = [each for each in binding.parameters if each.place != "path"]
+        self._names = {each.argument: each.name for each in binding.parameters}
         self._pinned = {pin.argument for pin in capability.pins}
         self._needed = {*operation.schema.get("required", ()), *self._pinned}
         self._rivals = [
-            (argument, parse_path(path).segments())
-            for argument, paths in operation.binding.literals.items()
-            for path in paths
+            (argument, parse_path(path).segments()) for argument, paths in binding.literals.items() for path in paths
         ]
-        own = parse_path(operation.binding.path).segments()
+        own = parse_path(binding.path).segments()
         for argument in (each.argument for each in self._in_path if each.argument in self._allow_slash):
             # Many servers decode %2F before they route, so such a value can reach a longer path.
-            longer = (other for path in operation.binding.peers if len(other := parse_path(path).segments()) > len(own))
+            longer = (other for path in binding.peers if len(other := parse_path(path).segments()) > len(own))
             self._rivals += [(argument, other) for other in longer if _literal_count(other) > _literal_count(own)]
 
-    def build(self, values: JsonObject) -> HttpRequest:
-        """Raises Refused, with every value that its place cannot carry."""
+    def encode(self, values: JsonObject) -> HttpRequest:
+        """Raises Unencodable, with every value that its place cannot carry."""
         problems: list[tuple[Where, str]] = []
         target = self._path(values, problems)
         query, headers = self._parameters(values, problems)
         content = None
-        if (body := self._operation.binding.body) and (sent := self._body(body, values, problems)):
+        if (body := self._binding.body) and (sent := self._body(body, values, problems)):
             headers.append(("Content-Type", sent[0]))
             content = sent[1]
         target = f"{target}?{'&'.join(query)}" if query else target
         if len(target) > MAX_TARGET:
-            longest = max(self.parameters & values.keys(), key=lambda name: len(styles.spell(values[name])), default="")
+            longest = max(
+                self._names.keys() & values.keys(), key=lambda name: len(styles.spell(values[name])), default=""
+            )
             problems.append(((longest,), f"makes the URL longer than {MAX_TARGET >> 10} KB"))
         if problems:
-            raise Refused(problems)
-        return HttpRequest(self._operation.binding.method, target, tuple(headers), content)
+            raise Unencodable(problems)
+        return HttpRequest(self._binding.method, target, tuple(headers), content)
 
     def _path(self, values: JsonObject, problems: list[tuple[Where, str]]) -> str:
         texts = {}
@@ -113,9 +116,9 @@ class RequestBuilder:
     def _parameters(
         self, values: JsonObject, problems: list[tuple[Where, str]]
     ) -> tuple[list[str], list[tuple[str, str]]]:
-        operation = self._operation
-        query = [operation.binding.query] if operation.binding.query else []
-        headers = [("Accept", operation.binding.accept)] if operation.binding.accept else []
+        binding = self._binding
+        query = [binding.query] if binding.query else []
+        headers = [("Accept", binding.accept)] if binding.accept else []
         cookies: list[str] = []
         for parameter in self._others:
             if (value := values.get(parameter.argument)) is None:
@@ -134,7 +137,7 @@ class RequestBuilder:
 
     def _check_items(self, parameter: Parameter, value: Json) -> None:
         """Most servers decode a list before they split it, and would see items that an approval condition did not."""
-        if type(value) is list and parameter.argument in self._guards.conditioned and not parameter.media_type:
+        if type(value) is list and parameter.argument in self._conditioned and not parameter.media_type:
             is_joined = parameter.place == "header" or not parameter.explode
             if is_joined and any("," in styles.spell(item) for item in value):
                 raise Unsendable("is sent as a list separated by commas, so no item can hold one")
@@ -151,31 +154,48 @@ class RequestBuilder:
         return [f"{styles.encode_name(name, parameter.place)}={text}" for name, text in pairs]
 
     def _check_names(self, parameter: Parameter, names: Iterable[str], values: JsonObject) -> None:
-        check = self._guards.spread_check(values)
+        check = self._spread_check(values)
         for name in names:
             check(parameter.argument, name)
 
     def _whole_query(self, parameter: Parameter, value: Json, values: JsonObject) -> str:
         kind = media.kind_of(parameter.media_type or media.FORM)
         if kind == "form" and type(value) is dict:
-            check = self._guards.spread_check(values)
+            check = self._spread_check(values)
             return form_text(value, Body(media.FORM, False, False, ()), lambda _, name: check(parameter.argument, name))
         return styles.encode(jsontext.dumps(value, sort_keys=True).decode() if kind == "json" else styles.spell(value))
 
     def _body(self, body: Body, values: JsonObject, problems: list[tuple[Where, str]]) -> tuple[str, bytes] | None:
         where: Where = () if body.flattened else body.arguments[:1]
         if body.flattened:
-            value = {name: item for name, item in values.items() if name not in self.parameters}
+            value = {name: item for name, item in values.items() if name not in self._names}
         else:
             value = values.get(body.arguments[0], {})
         if not body.required and (not value if body.flattened else body.arguments[0] not in values):
             return None
         given = values | value if type(value) is dict else values
         try:
-            return encode_body(body, value, self._whole.at(where), self._guards.spread_check(given))
+            return encode_body(body, value, self._whole.at(where), self._spread_check(given))
         except Unsendable as problem:
             problems.append(((*where, problem.field) if problem.field else where, str(problem)))
             return None
+
+    def _spread_check(self, given: JsonObject) -> Spread:
+        """For one call's values: raises Unsendable when an object's member is sent under a name that sets another."""
+        taken: set[str] = set()
+
+        def check(argument: str, name: str) -> None:
+            own = self._names.get(argument, argument)
+            if name == own:
+                return
+            if not taken:
+                others = (*self._conditioned, *given)
+                taken.update(self._withheld, map(plain, others), (plain(self._names.get(n, n)) for n in others))
+            mine = plain(own), plain(argument)
+            if name.lower() in METHOD_OVERRIDES or any(key in taken and key not in mine for key in readings(name)):
+                raise Unsendable(f'has a key that would be sent as "{name[:80]}", which it may not set')
+
+        return check
 
 
 def _literal_count(segments: list[str]) -> int:

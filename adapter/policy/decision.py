@@ -1,15 +1,16 @@
 """The question that `decide()` is asked, and its answers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 from adapter.model.binding import HttpRequest
-from adapter.model.capability import Capability
 from adapter.model.diagnostic import Location
 from adapter.model.principal import Caller, Principal
 from adapter.model.result import Failure
-from adapter.model.route import Route
 from adapter.model.values import JsonObject, Risk
+from adapter.policy.route import Route
+from adapter.policy.tool import Tool
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +31,22 @@ class Rule:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Call:
     route: Route
     principal: Principal
     caller: Caller
-    tool: Capability
+    tool: Tool
     arguments: JsonObject
     """As validated, without the pins."""
     pins: JsonObject
-    request: HttpRequest
+    values: JsonObject
+    """The arguments with the pins, as they are sent."""
+
+    @cached_property
+    def request(self) -> HttpRequest:
+        """Made from the checked values alone, so nothing else can be sent under this call's permit."""
+        return self.tool.encoder.encode(self.values)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,73 @@
+"""What came of sending a call, for any kind of source."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from adapter.model.values import Json, JsonObject
+
+Effect: TypeAlias = Literal["done", "refused", "not-applied", "unknown"]
+"""The source acted; it said no; it certainly did nothing, and may take the call later; or it may have acted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Data:
+    value: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Prose:
+    text: str
+    size: int
+    """In bytes, as it arrived."""
+
+
+@dataclass(frozen=True, slots=True)
+class Blob:
+    content: bytes
+    media_type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Empty:
+    location: str = ""
+    """Where the source says that the result is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    location: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """There was content, and it is not shown."""
+
+    why: str
+    """A word or two, for the audit trail."""
+    sentence: str
+
+
+Content: TypeAlias = Data | Prose | Blob | Empty | Redirect | Missing
+
+
+@dataclass(frozen=True, slots=True)
+class Payload:
+    """A source's answer, decoded."""
+
+    content: Content
+    label: str
+    """The answer in a word, for the audit trail, such as "404"."""
+    facts: JsonObject
+    """What a caller is told of an answer that has no text to show."""
+    error: str = ""
+    """Set when the answer is a failure, to the start of a sentence that says so."""
+    retry_after: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    effect: Effect
+    reason: str
+    """A clause that is safe to show a model: no URL, no secret and no value from the answer."""
+    payload: Payload | None = None
+    """None when the source gave no answer."""

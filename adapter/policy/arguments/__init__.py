@@ -1,0 +1,1 @@
+"""Checks the values of a call against its schema, its pins and its omissions."""

@@ -1,0 +1,57 @@
+"""A capability as a route serves it."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cached_property
+
+from adapter.model.capability import Capability, Catalog
+from adapter.model.values import JsonObject, compact_json
+from adapter.openapi.request.encoder import HttpEncoder
+from adapter.policy.arguments.checker import Checker
+from adapter.policy.arguments.protection import PinProtection
+from adapter.policy.card import Card
+from adapter.results.allowlist import ResultFilter
+from adapter.schema.for_model import input_schema
+
+_FIELDS = tuple(field.name for field in fields(Capability))
+
+
+class Tool(Capability):
+    """All routes share it. Each part is built on first use, because most tools of a large spec are never called."""
+
+    @classmethod
+    def of(cls, capability: Capability) -> "Tool":
+        return cls(*(getattr(capability, name) for name in _FIELDS))
+
+    @cached_property
+    def checker(self) -> Checker:
+        return Checker(self, self.operation.binding.layout(), self._protection)
+
+    @cached_property
+    def encoder(self) -> HttpEncoder:
+        return HttpEncoder(self, self._protection.withheld, self._protection.conditioned)
+
+    @cached_property
+    def filter(self) -> ResultFilter:
+        return ResultFilter(self)
+
+    @cached_property
+    def shown_schema(self) -> JsonObject:
+        """Every reply shares it, so it must not be changed."""
+        return input_schema(self)
+
+    @cached_property
+    def card(self) -> Card:
+        return Card(self)
+
+    @cached_property
+    def shown_schema_text(self) -> str:
+        return compact_json(self.shown_schema)
+
+    @cached_property
+    def _protection(self) -> PinProtection:
+        return PinProtection(self, self.operation.binding.layout())
+
+
+def tools_of(catalog: Catalog) -> Mapping[str, Tool]:
+    return {name: Tool.of(capability) for name, capability in catalog.capabilities.items()}

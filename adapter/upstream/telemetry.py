@@ -1,0 +1,44 @@
+"""The span and the metric of a call to a source."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from opentelemetry import trace
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+from prometheus_client import Histogram
+
+from adapter.model.capability import Capability
+
+BUCKETS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 30)
+
+_SECONDS = Histogram("adapter_upstream_seconds", "The time at an API.", ["source", "status"], buckets=BUCKETS)
+_tracer = trace.get_tracer("adapter")
+_propagator = TraceContextTextMapPropagator()
+
+
+@dataclass(slots=True)
+class Measurement:
+    headers: dict[str, str] = field(default_factory=dict)
+    """What carries the span to the API."""
+    status: int = 0
+    """To be filled in. It stays 0 when there was no answer."""
+
+
+@contextmanager
+def measured(tool: Capability) -> Iterator[Measurement]:
+    measurement, started = Measurement(), time.perf_counter()
+    if trace.get_current_span().get_span_context().is_valid:
+        with _tracer.start_as_current_span(
+            tool.operation.key, kind=trace.SpanKind.CLIENT, record_exception=False
+        ) as span:
+            _propagator.inject(measurement.headers)
+            measurement.headers.pop("tracestate", None)
+            yield measurement
+            span.set_attributes({"adapter.source": tool.source, "http.response.status_code": measurement.status})
+            span.set_status(trace.StatusCode.UNSET if 0 < measurement.status < 400 else trace.StatusCode.ERROR)
+    else:
+        yield measurement
+    label = f"{measurement.status // 100}xx" if measurement.status else "none"
+    _SECONDS.labels(tool.source, label).observe(time.perf_counter() - started)
