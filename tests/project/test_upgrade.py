@@ -60,7 +60,9 @@ def upgraded(library, monkeypatch):
 
     def read_spec(*arguments):
         spec = original(*arguments)
-        return replace(spec, operations=tuple(reread(each) for each in spec.operations if each.path != "/files/{path}"))
+        return replace(
+            spec, operations=tuple(reread(each) for each in spec.operations if each.binding.path != "/files/{path}")
+        )
 
     original = sources.read_spec
     library.behaviour = behaviour(library)

@@ -165,7 +165,7 @@ async def test_pending_webhook_outlives_a_reload(shop, receiver, monkeypatch):
     receiver.respond = lambda request: reloaded.wait(30) and Answer({}, 500 if len(receiver.requests) == 1 else 200)
     release = release_of(shop)
     async with open_state(release.settings, release.root) as state:
-        async with connect(release, state) as (gateway, _):
+        async with connect(release, state) as gateway:
             call_id = await Running(state, gateway, None).ask()
         reloaded.set()
         await asyncio.to_thread(wait_until, lambda: len(receiver.requests) == 2)
