@@ -12,10 +12,11 @@ from typing import Annotated, Literal, get_args
 
 from cyclopts import App, Parameter, validators
 
-from adapter.cli.shared.database import format_time, open_database, operator_row, parse_time
+from adapter.cli.shared.database import format_time, open_database, parse_time
 from adapter.cli.shared.output import UsageError, note, plain, print_table, progress, say
 from adapter.config.environment import expand
 from adapter.config.fields import format_duration, parse_period
+from adapter.gateway.operator import operator_row
 from adapter.model.audit import AuditRow
 from adapter.model.diagnostic import did_you_mean
 from adapter.model.result import ErrorCode

@@ -4,16 +4,15 @@ from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 
-from adapter.cli.shared.database import format_time, open_database, operator, operator_row
+from adapter.cli.shared.database import format_time, open_database
 from adapter.cli.shared.output import UsageError, note, print_json, print_table, say
+from adapter.gateway.operator import lift_block, place_block
 from adapter.model.diagnostic import CommandError, ProjectError, did_you_mean
 from adapter.model.route import BlockKind
 from adapter.project.files import yaml_files
 from adapter.project.load import load_project, load_settings
-from adapter.store.audit import add_row
-from adapter.store.blocks import add_block, list_blocks, remove_block
+from adapter.store.blocks import list_blocks
 from adapter.store.text import storable
-from adapter.store.transaction import Transaction
 
 
 def block(kind: BlockKind | None = None, value: str | None = None, /, *, reason: str = "", json: bool = False) -> None:
@@ -35,14 +34,8 @@ def block(kind: BlockKind | None = None, value: str | None = None, /, *, reason:
     if value is None:
         raise UsageError(f"name the {kind} to block: adapter block {kind} VALUE")
     _check(kind, value)
-
-    def add(transaction: Transaction) -> bool:
-        if added := add_block(transaction, kind, value, operator(), reason):
-            add_row(transaction, operator_row("block", {"kind": kind, "value": value, "reason": reason}))
-        return added
-
     with open_database() as database:
-        added = database.run_blocking(add)
+        added = place_block(database, kind, value, reason)
     say(f'Blocked {kind} "{value}" in {database.name}.' if added else f'The {kind} "{value}" was already blocked.')
     # Only now: a block is urgent, and compiling a large project takes seconds.
     if (known := _names(kind)) is not None and value not in known:
@@ -61,16 +54,11 @@ def unblock(kind: BlockKind, value: str, /) -> None:
         As `adapter block` lists it.
     """
     _check(kind, value)
-
-    def remove(transaction: Transaction) -> None:
-        if not remove_block(transaction, kind, value):
-            blocked = [block.value for block in list_blocks(transaction) if block.kind == kind]
+    with open_database() as database:
+        if not lift_block(database, kind, value):
+            blocked = [block.value for block in database.run_blocking(list_blocks, write=False) if block.kind == kind]
             hint = did_you_mean(value, blocked, "`adapter block` lists the blocks")
             raise CommandError(f'the {kind} "{value}" is not blocked; {hint}')
-        add_row(transaction, operator_row("unblock", {"kind": kind, "value": value}))
-
-    with open_database() as database:
-        database.run_blocking(remove)
     say(f'Unblocked {kind} "{value}".')
 
 

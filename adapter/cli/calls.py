@@ -6,16 +6,15 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
-from adapter.cli.shared.database import format_time, open_database, operator_row
+from adapter.cli.shared.database import format_time, open_database
 from adapter.cli.shared.output import note, print_json, print_table, say
+from adapter.gateway.operator import resolve_call
 from adapter.model.diagnostic import CommandError
 from adapter.model.values import JsonObject
 from adapter.store import journal
-from adapter.store.audit import add_row
 from adapter.store.database import Database
 from adapter.store.entry import JournalEntry
 from adapter.store.states import CallState
-from adapter.store.transaction import Transaction
 
 app = App(name="calls", help="List, approve and resolve journalled calls.")
 app.command("adapter.cli.approve:approve", name="approve", help="Approve a call that waits.")
@@ -103,15 +102,8 @@ def resolve(
     comment
         Kept in the audit trail.
     """
-
-    def settle(transaction: Transaction) -> JournalEntry | None:
-        if entry := journal.resolve(transaction, call_id, outcome, f"an operator resolved it as {outcome}"):
-            said = {"as": outcome, "comment": comment}
-            add_row(transaction, operator_row("resolve", said, entry.route, entry.id))
-        return entry
-
     with open_database() as database:
-        if database.run_blocking(settle) is None:
+        if not resolve_call(database, call_id, outcome, comment):
             state = _require(database, call_id).state
             raise CommandError(f'call {call_id} is in state "{state}"; only an unknown outcome can be resolved')
     then = "Its caller is told that it took effect." if outcome == "done" else "Its caller may send it again."

@@ -36,6 +36,11 @@ class Principal:
             token=token,
         )
 
+    @classmethod
+    def imagined(cls, claims: Mapping[str, Json]) -> "Principal":
+        """A caller that a route test or a command describes. It never expires."""
+        return cls.from_claims({name: value for name, value in claims.items() if name != "exp"})
+
     def claim(self, name: str) -> Json:
         """The value of a claim, whose name may be a dotted path or a URL; None when the token lacks it."""
         return _follow(self.claims, name)

@@ -6,7 +6,7 @@ from adapter.model.capability import Pin
 from adapter.model.diagnostic import did_you_mean
 from adapter.model.principal import Principal
 from adapter.model.result import ErrorCode, Failure
-from adapter.model.route import CALL_TOOLS, Restrictions
+from adapter.model.route import CALL_TOOLS, Grant, Restrictions
 from adapter.model.values import Json
 from adapter.openapi.request.encoder import Unencodable
 from adapter.policy.arguments.checker import InvalidArguments, UnfitPin
@@ -16,6 +16,8 @@ from adapter.policy.rules import audience, conditions
 from adapter.policy.surface import caller_block, caller_of, oauth_scopes, surface_of, tool_block
 from adapter.policy.tool import Tool
 from adapter.schema.violations import sentence
+
+DENIED = "denied, which beats every grant"
 
 
 def decide(route: Route, principal: Principal, attempt: Attempt, restrictions: Restrictions, now: float) -> Decision:
@@ -69,10 +71,12 @@ def find_tool(
 
 def grant_rules(route: Route, principal: Principal, name: str) -> tuple[Rule, ...]:
     return tuple(
-        Rule(grant.location, f"granted to {audience.describe(grant.to)}")
-        for grant in route.grants
-        if name in grant.tools and audience.holds(grant.to, principal)
+        grant_rule(grant) for grant in route.grants if name in grant.tools and audience.holds(grant.to, principal)
     )
+
+
+def grant_rule(grant: Grant) -> Rule:
+    return Rule(grant.location, f"granted to {audience.describe(grant.to)}")
 
 
 def unknown_tool(name: str, surface: Surface) -> Failure:
@@ -105,7 +109,7 @@ def _scopes_to_ask_for(route: Route, principal: Principal, name: str, restrictio
 
 def _why_not(route: Route, principal: Principal, name: str, restrictions: Restrictions) -> tuple[Rule, ...]:
     if name in route.denied:
-        return (Rule(route.denied[name][1], "denied, which beats every grant"),)
+        return (Rule(route.denied[name][1], DENIED),)
     if (tool := route.tools.get(name)) is None:
         return (Rule(route.location, "no grant opens it"),)
     if block := caller_block(route, principal, restrictions) or tool_block(tool, restrictions):

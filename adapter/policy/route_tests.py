@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 from adapter.model.diagnostic import Diagnostic, Location
 from adapter.model.principal import Principal
-from adapter.model.route import Expectation, Grant, Restrictions, RouteTest
-from adapter.policy.decide import decide, encoded
-from adapter.policy.decision import Allow, Attempt, Decision, Deny, NeedsApproval
+from adapter.model.route import Grant, Restrictions, RouteTest
+from adapter.policy.decision import Deny
+from adapter.policy.explain import decide_offline, verdict
 from adapter.policy.route import Route
 from adapter.policy.rules.audience import holds
 from adapter.policy.surface import surface_of
-
-_VERDICTS: dict[type, Expectation] = {Allow: "allow", NeedsApproval: "approval", Deny: "deny"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,24 +28,16 @@ def uncovered_grants(route: Route) -> list[Grant]:
     return [grant for grant in route.grants if not any(_covers(test, grant) for test in route.tests)]
 
 
-def verdict(decision: Decision) -> Expectation:
-    return _VERDICTS[type(decision)]
-
-
-def _principal(test: RouteTest) -> Principal:
-    return Principal.from_claims({name: value for name, value in test.claims.items() if name != "exp"})
-
-
 def _covers(test: RouteTest, grant: Grant) -> bool:
     called = {call.tool for call in test.calls if call.expect != "deny"}
-    return holds(grant.to, _principal(test)) and (test.only is not None or bool(called & grant.tools))
+    return holds(grant.to, Principal.imagined(test.claims)) and (test.only is not None or bool(called & grant.tools))
 
 
 def _failures(route: Route, test: RouteTest) -> Iterator[Diagnostic]:
     def failure(location: Location, message: str, fix: str) -> Diagnostic:
         return Diagnostic(location, "test-failed", f'"{test.name}": {message}', fix)
 
-    principal = _principal(test)
+    principal = Principal.imagined(test.claims)
     surface = surface_of(route, principal, Restrictions())
     reached = surface.tools.keys() | surface.system.keys()
     only = reached if test.only is None else test.only
@@ -58,7 +48,7 @@ def _failures(route: Route, test: RouteTest) -> Iterator[Diagnostic]:
     if missing := sorted(only - reached):
         yield failure(test.location, f"the caller cannot reach {', '.join(missing)}", "grant it, or change the test")
     for call in test.calls:
-        decision = encoded(decide(route, principal, Attempt(call.tool, call.arguments), Restrictions(), now=0))
+        decision = decide_offline(route, principal, call.tool, call.arguments)
         if verdict(decision) != call.expect:
             reasons = [decision.failure.message] if isinstance(decision, Deny) else []
             reasons += [f"{rule.location}: {rule.text}" for rule in decision.rules]

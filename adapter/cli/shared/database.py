@@ -1,7 +1,6 @@
 """What the commands that use the project's database share."""
 
 import contextlib
-import getpass
 import os
 import time
 from collections.abc import Iterator
@@ -11,8 +10,6 @@ from pathlib import Path
 from adapter.cli.shared.output import UsageError, note
 from adapter.config.environment import expand
 from adapter.config.fields import parse_duration
-from adapter.model.audit import AuditRow
-from adapter.model.values import JsonObject
 from adapter.project.load import load_settings
 from adapter.store.database import Database
 
@@ -27,18 +24,6 @@ def open_database() -> Iterator[Database]:
             # Most likely the server's variable is not set in this shell, and a block would reach nobody.
             note(f"adapter: warning: the database {database.name} was empty; is it the one that your server uses?")
         yield database
-
-
-def operator() -> str:
-    """Who runs the command, as far as the machine knows."""
-    try:
-        return os.environ.get("SUDO_USER") or getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return f"uid {os.getuid()}"
-
-
-def operator_row(action: str, arguments: JsonObject, route: str = "", call_id: str | None = None) -> AuditRow:
-    return AuditRow(time.time(), "operator", route, operator(), "cli", action, "ok", arguments, call_id=call_id)
 
 
 def parse_time(flag: str, text: str) -> float:

@@ -1,0 +1,60 @@
+"""What an operator does to a running deployment. Each action commits together with its audit row."""
+
+import getpass
+import os
+import time
+from typing import Literal
+
+from adapter.model.audit import AuditRow
+from adapter.model.route import BlockKind
+from adapter.model.values import JsonObject
+from adapter.store import journal
+from adapter.store.audit import add_row
+from adapter.store.blocks import add_block, remove_block
+from adapter.store.database import Database
+from adapter.store.transaction import Transaction
+
+
+def place_block(database: Database, kind: BlockKind, value: str, reason: str) -> bool:
+    """False when the block was there already."""
+
+    def work(transaction: Transaction) -> bool:
+        if added := add_block(transaction, kind, value, _operator(), reason):
+            add_row(transaction, operator_row("block", {"kind": kind, "value": value, "reason": reason}))
+        return added
+
+    return database.run_blocking(work)
+
+
+def lift_block(database: Database, kind: BlockKind, value: str) -> bool:
+    """False when there was no such block."""
+
+    def work(transaction: Transaction) -> bool:
+        if removed := remove_block(transaction, kind, value):
+            add_row(transaction, operator_row("unblock", {"kind": kind, "value": value}))
+        return removed
+
+    return database.run_blocking(work)
+
+
+def resolve_call(database: Database, call_id: str, outcome: Literal["done", "not-done"], comment: str) -> bool:
+    """False when there is no such call, or its outcome is not unknown."""
+
+    def work(transaction: Transaction) -> bool:
+        if entry := journal.resolve(transaction, call_id, outcome, f"an operator resolved it as {outcome}"):
+            add_row(transaction, operator_row("resolve", {"as": outcome, "comment": comment}, entry.route, entry.id))
+        return entry is not None
+
+    return database.run_blocking(work)
+
+
+def _operator() -> str:
+    """Who runs the command, as far as the machine knows."""
+    try:
+        return os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return f"uid {os.getuid()}"
+
+
+def operator_row(action: str, arguments: JsonObject, route: str = "", call_id: str | None = None) -> AuditRow:
+    return AuditRow(time.time(), "operator", route, _operator(), "cli", action, "ok", arguments, call_id=call_id)

@@ -1,0 +1,85 @@
+"""Why a call is decided as it is, and who can reach a tool. It works offline: no blocks, health or rate limits."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from adapter.model.capability import Capability
+from adapter.model.principal import Principal
+from adapter.model.route import Expectation, Restrictions
+from adapter.model.values import JsonObject
+from adapter.policy.decide import DENIED, decide, encoded, grant_rule, grant_rules
+from adapter.policy.decision import Allow, Attempt, Decision, Deny, NeedsApproval, Rule
+from adapter.policy.route import Route
+from adapter.policy.rules import audience, conditions
+
+_VERDICTS: dict[type, Expectation] = {Allow: "allow", NeedsApproval: "approval", Deny: "deny"}
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """Whether a tool can be reached at all, and the lines that would take part in a call of it."""
+
+    reachable: bool
+    rules: tuple[Rule, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    decision: Decision
+    rules: tuple[Rule, ...]
+    """The decision's own, with the pins and approvers that apply."""
+
+
+def decide_offline(route: Route, principal: Principal, tool: str, arguments: JsonObject) -> Decision:
+    """As the pipeline would decide a direct call, with nothing blocked and the token not expired."""
+    return encoded(decide(route, principal, Attempt(tool, arguments), Restrictions(), now=0))
+
+
+def verdict(decision: Decision) -> Expectation:
+    return _VERDICTS[type(decision)]
+
+
+def explain_call(route: Route, principal: Principal, name: str, arguments: JsonObject | None) -> Explanation | Reach:
+    """With no arguments for a tool that needs some, it can only say that this caller reaches the tool."""
+    decision = decide_offline(route, principal, name, arguments or {})
+    if not isinstance(decision, Deny):
+        approvers = _approvers(route) if isinstance(decision, NeedsApproval) else ()
+        return Explanation(decision, (*decision.rules, *_pins(decision.call.tool), *approvers))
+    if arguments is None and decision.failure.code == "invalid_arguments":
+        tool = route.tools[name]
+        return Reach(True, (*grant_rules(route, principal, name), *_pins(tool), *_approval(route, tool)))
+    return Explanation(decision, decision.rules)
+
+
+def explain_reach(route: Route, tool: Capability) -> Reach:
+    """For any caller."""
+    if tool.name in route.denied:
+        return Reach(False, (Rule(route.denied[tool.name][1], DENIED),))
+    if tool.name not in route.tools:
+        return Reach(False, () if tool.enabled else (Rule(tool.location, "disabled"),))
+    rules = [grant_rule(grant) for grant in route.grants if tool.name in grant.tools]
+    if route.require_catalog_scope:
+        rules.append(Rule(route.location, f"the token must also have scope {tool.scope}"))
+    return Reach(True, (*rules, *_pins(tool), *_approval(route, tool)))
+
+
+def _pins(tool: Capability) -> Iterator[Rule]:
+    for pin in tool.pins:
+        origin = f"the claim {pin.claim}" if pin.claim else json.dumps(pin.value, ensure_ascii=False)
+        yield Rule(pin.location, f"{pin.argument} is pinned to {origin}")
+
+
+def _approval(route: Route, tool: Capability) -> Iterator[Rule]:
+    if tool.approval.always:
+        yield Rule(tool.approval.location, "every call needs approval")
+    for condition in tool.approval.when:
+        yield Rule(condition.location, f"needs approval when {conditions.describe(condition)}")
+    if tool.approval.can_ask:
+        yield from _approvers(route)
+
+
+def _approvers(route: Route) -> Iterator[Rule]:
+    if approvers := route.approvers:
+        own = "the requester included" if approvers.allow_requester else "never the requester"
+        yield Rule(approvers.location, f"decided by {audience.describe(approvers.audience)}, {own}")
