@@ -40,6 +40,13 @@ def test_every_page_and_command_is_listed():
     assert [name for group in COMMANDS.values() for name in group if f"`{name}" not in text_of("docs/cli.md")] == []
 
 
+def test_the_files_that_the_architecture_names_exist():
+    page = text_of("docs/architecture.md").partition("## What stays compatible")[0]
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", page)
+    assert len(named) > 20
+    assert [name for name in named if not any((REPOSITORY / top / name).exists() for top in ("adapter", ""))] == []
+
+
 def test_example_settings_are_valid():
     assert parse(Settings, "adapter.yaml", first_yaml("docs/configuration.md").encode()).diagnostics == ()
 

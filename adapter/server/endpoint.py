@@ -43,7 +43,7 @@ class Endpoint:
     def running(self) -> AbstractAsyncContextManager[object]:
         return self._mcp.lifespan(self._mcp)
 
-    async def __call__(self, scope: Scope, headers: Mapping[str, str], receive: Receive, send: Send) -> None:
+    async def serve(self, scope: Scope, headers: Mapping[str, str], receive: Receive, send: Send) -> None:
         principal = await self._resource.authenticate(headers.get("authorization"))
         if scope["method"] != "POST":
             raise Refusal(405, "method_not_allowed", "This server is stateless. Use POST.", {"allow": "POST"})

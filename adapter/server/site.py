@@ -33,6 +33,7 @@ _OPERATOR_PATHS = frozenset({"/healthz", "/readyz", "/metrics", "/.well-known/jw
 class Site:
     def __init__(self, release: Release, state: ProcessState, approvals: ASGIApp) -> None:
         self._state, self._approvals = state, approvals
+        self.endpoints: dict[str, Endpoint] = {}
         self.handlers: dict[str, Handler] = {"/healthz": document({"status": "ok"}), "/readyz": self._ready}
         if release.settings.metrics:
             self.handlers["/metrics"] = partial(_metrics, release.settings.metrics.token)
@@ -48,7 +49,9 @@ class Site:
             self._guard.check(headers)
         self._in_flight += 1
         try:
-            if handler := self.handlers.get(path):
+            if endpoint := self.endpoints.get(path):
+                await endpoint.serve(scope, headers, receive, send)
+            elif handler := self.handlers.get(path):
                 await handler(scope, headers, receive, send)
             elif _is_approvals(path):
                 await self._approvals({**scope, "path": path, "root_path": ""}, receive, send)
@@ -70,7 +73,7 @@ class Site:
         path: str = scope["path"].removesuffix("/")
         for prefix in ("", scope.get("root_path", ""), self.prefix):
             own = path.removeprefix(prefix)
-            if own in self.handlers or _is_approvals(own):
+            if own in self.endpoints or own in self.handlers or _is_approvals(own):
                 return own
         return path
 
@@ -94,7 +97,7 @@ async def open_site(release: Release, state: ProcessState, verifier: Verifier) -
         site.handlers["/.well-known/jwks.json"] = document(gateway.upstreams.jwks())
         for name, route in release.routes.items():
             resource = ProtectedResource(route, settings, verifier)
-            endpoint = site.handlers[f"/mcp/{name}"] = Endpoint(tools[name], resource)
+            endpoint = site.endpoints[f"/mcp/{name}"] = Endpoint(tools[name], resource)
             await stack.enter_async_context(endpoint.running())
             for prefix in ("", site.prefix):
                 site.handlers[f"{METADATA_PATH}{prefix}/mcp/{name}"] = document(resource.metadata())
