@@ -1,22 +1,27 @@
 """`adapter calls approve` and `reject`: clients of the running server's approvals API."""
 
+import asyncio
+import json
 import os
 from pathlib import Path
-
-import httpx2
 
 from adapter.cli.shared.claims import Repeated, claims_from
 from adapter.cli.shared.output import UsageError, say
 from adapter.config.environment import expand
 from adapter.config.settings import Settings
 from adapter.identity.dev import DevIssuer
+from adapter.model.binding import HttpResponse
 from adapter.model.diagnostic import CommandError
 from adapter.model.values import JsonObject
+from adapter.net.client import HttpClient, deadline_in
+from adapter.net.failures import RequestFailed
 from adapter.project.load import load_settings
 from adapter.project.state import state_dir
 
 TOKEN_VARIABLE = "ADAPTER_APPROVER_TOKEN"
 TIMEOUT = 30.0
+MAX_ANSWER_SIZE = 64 << 20
+"""The answer repeats the call's arguments, which may be large."""
 
 
 def approve(
@@ -72,26 +77,31 @@ def _decide(call_id: str, verdict: str, comment: str, claims: JsonObject | None)
     if not (call_id.isascii() and call_id.replace("-", "").isalnum()):
         raise UsageError(f'"{call_id}" is not a call ID; `adapter calls list` shows them')
     settings = expand(load_settings(Path.cwd()), os.environ, only=["public_url"]).settings
-    headers = {"authorization": f"Bearer {_token(settings, claims)}"}
-    url = settings.url(f"/approvals/{call_id}/{verdict}")
-    body = {"comment": comment.encode(errors="backslashreplace").decode()}
-    try:
-        response = httpx2.post(url, json=body, headers=headers, timeout=TIMEOUT, trust_env=False)
-    except httpx2.ConnectError as error:
-        raise CommandError(f"cannot reach {settings.url()} ({error}); is `adapter serve` running there?") from None
-    except httpx2.HTTPError:
-        raise CommandError(f"{settings.url()} did not answer; see `adapter calls show {call_id}`") from None
-    return _answer(response, settings)
+    headers = {"authorization": f"Bearer {_token(settings, claims)}", "content-type": "application/json"}
+    body = json.dumps({"comment": comment.encode(errors="backslashreplace").decode()}, ensure_ascii=False).encode()
+    return _answer(asyncio.run(_post(settings, call_id, verdict, headers, body)), settings)
 
 
-def _answer(response: httpx2.Response, settings: Settings) -> JsonObject:
+async def _post(settings: Settings, call_id: str, verdict: str, headers: dict[str, str], body: bytes) -> HttpResponse:
+    url, deadline = settings.url(f"/approvals/{call_id}/{verdict}"), deadline_in(TIMEOUT)
     try:
-        answer = response.json()
-        if response.status_code == 200 and answer["decision"]:
+        async with HttpClient() as client:
+            return await client.fetch("POST", url, headers, body, deadline=deadline, max_size=MAX_ANSWER_SIZE)
+    except RequestFailed as failure:
+        if failure.may_have_left:
+            raise CommandError(f"{settings.url()} did not answer; see `adapter calls show {call_id}`") from None
+        cause = failure.system_message or f"it {failure}"
+        raise CommandError(f"cannot reach {settings.url()} ({cause}); is `adapter serve` running there?") from None
+
+
+def _answer(response: HttpResponse, settings: Settings) -> JsonObject:
+    try:
+        answer = json.loads(response.body)
+        if response.status == 200 and answer["decision"]:
             return dict(answer)
         problem = answer["error"]["message"]
     except (ValueError, KeyError, TypeError):
-        problem = f"{settings.url()} answered {response.status_code}, and not as the adapter does; check public_url"
+        problem = f"{settings.url()} answered {response.status}, and not as the adapter does; check public_url"
     raise CommandError(problem)
 
 

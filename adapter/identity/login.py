@@ -5,16 +5,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.starlette_client import StarletteIntegration, StarletteOAuth2App
 from joserfc.errors import JoseError
 
 from adapter.config.identity import Login
 from adapter.identity.errors import IssuerUnavailable
+from adapter.identity.oauth import MAX_ANSWER_SIZE
 from adapter.identity.verifier import Verifier
 from adapter.model.principal import SCOPE_CLAIMS, Principal
 from adapter.model.values import JsonObject
+from adapter.net.httpx_bridge import HTTPError, HTTPStatusError, HttpxBridge
 
 _TIMEOUT = 10.0
 _ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
@@ -80,7 +81,7 @@ class OpenIdLogin:
                 "scope": " ".join(dict.fromkeys(["openid", *self._login.scopes])),
                 "code_challenge_method": "S256",
                 "token_endpoint_auth_method": method,
-                "timeout": _TIMEOUT,
+                "transport": HttpxBridge(_TIMEOUT, MAX_ANSWER_SIZE),
                 "trust_env": False,
             },
         )
@@ -97,7 +98,7 @@ async def _claims(client: StarletteOAuth2App, token: JsonObject, nonce: str) -> 
         return dict(identified)
     try:
         return {**await client.userinfo(token={**token, "userinfo": identified}), **identified}
-    except httpx2.HTTPStatusError as error:
+    except HTTPStatusError as error:
         # An access token for an API is not good for userinfo. Fewer claims can only allow less.
         if error.response.status_code in (401, 403):
             return dict(identified)
@@ -110,7 +111,7 @@ def _explained() -> Iterator[None]:
         yield
     except (AuthlibBaseError, JoseError) as error:
         raise LoginRefused(f"the identity provider's answer was refused ({str(error.error)[:80]})") from None
-    except httpx2.HTTPError as error:
+    except HTTPError as error:
         raise IssuerUnavailable(f"it did not complete a sign-in ({type(error).__name__})") from None
     except (ValueError, TypeError, KeyError):
         raise IssuerUnavailable("its answer to a sign-in is malformed") from None

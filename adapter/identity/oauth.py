@@ -1,21 +1,20 @@
 """Requests to an authorisation server's JSON endpoints, bounded in time and size."""
 
-import asyncio
+import base64
 import json
 import re
 from collections.abc import Mapping
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
-import aiohttp
 import orjson
-from aiohttp.http import HttpProcessingError
 
+from adapter.model.binding import HttpResponse
 from adapter.model.values import JsonObject
-from adapter.net.session import describe_failure, open_session, read_body
+from adapter.net.client import HttpClient, deadline_in
+from adapter.net.failures import RequestFailed
 
 TIMEOUT = 5.0
 MAX_ANSWER_SIZE = 1 << 20
-MAX_CONNECTIONS = 100
 
 
 class EndpointError(Exception):
@@ -28,46 +27,46 @@ class EndpointError(Exception):
 
 class OAuthClient:
     def __init__(self) -> None:
-        self._session: aiohttp.ClientSession | None = None
+        self._http = HttpClient()
 
     async def get(self, url: str) -> JsonObject:
         return await self._ask("GET", url, {}, None)
 
     async def post(self, url: str, form: Mapping[str, str], client_id: str, client_secret: str) -> JsonObject:
         # RFC 6749, 2.3.1: every server supports Basic, with both parts percent-encoded first.
-        login = aiohttp.encode_basic_auth(quote(client_id, safe=""), quote(client_secret, safe=""))
-        return await self._ask("POST", url, {"Authorization": login}, form)
+        login = f"{quote(client_id, safe='')}:{quote(client_secret, safe='')}"
+        headers = {
+            "Authorization": f"Basic {base64.b64encode(login.encode()).decode()}",
+            "Content-Type": "application/x-www-form-urlencoded",
+        }
+        return await self._ask("POST", url, headers, urlencode(form, errors="surrogateescape").encode())
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        await self._http.close()
 
-    async def _ask(self, method: str, url: str, headers: dict[str, str], form: Mapping[str, str] | None) -> JsonObject:
+    async def _ask(self, method: str, url: str, headers: dict[str, str], body: bytes | None) -> JsonObject:
         try:
-            async with asyncio.timeout(TIMEOUT):
-                try:
-                    status, body = await self._exchange(method, url, headers, form)
-                except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
-                    # A kept-alive connection may have just been closed, and asking twice does no harm here.
-                    status, body = await self._exchange(method, url, headers, form)
-        except (aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
-            raise EndpointError(describe_failure(error)) from None
-        if body is None:
-            raise EndpointError("sent an answer of more than 1 MB", status)
-        answer = parse_object(body)
-        if status != 200:
-            raise EndpointError(f"answered {status}{_error_code(answer)}", status)
+            response = await self._fetch(method, url, {"Accept": "application/json", **headers}, body)
+        except RequestFailed as failure:
+            raise EndpointError(str(failure)) from None
+        if response.too_large:
+            raise EndpointError("sent an answer of more than 1 MB", response.status)
+        answer = parse_object(response.body)
+        if response.status != 200:
+            raise EndpointError(f"answered {response.status}{_error_code(answer)}", response.status)
         if answer is None:
-            raise EndpointError("sent an answer that is not a JSON object", status)
+            raise EndpointError("sent an answer that is not a JSON object", response.status)
         return answer
 
-    async def _exchange(
-        self, method: str, url: str, headers: dict[str, str], form: Mapping[str, str] | None
-    ) -> tuple[int, bytes | None]:
-        self._session = self._session or open_session(aiohttp.TCPConnector(limit=MAX_CONNECTIONS))
-        headers = {"Accept": "application/json", **headers}
-        async with self._session.request(method, url, headers=headers, data=form, allow_redirects=False) as response:
-            return response.status, await read_body(response, MAX_ANSWER_SIZE)
+    async def _fetch(self, method: str, url: str, headers: dict[str, str], body: bytes | None) -> HttpResponse:
+        deadline = deadline_in(TIMEOUT)
+        try:
+            return await self._http.fetch(method, url, headers, body, deadline=deadline, max_size=MAX_ANSWER_SIZE)
+        except RequestFailed as failure:
+            if not failure.connection_failed:
+                raise
+        # A kept-alive connection may have just been closed, and asking twice does no harm here.
+        return await self._http.fetch(method, url, headers, body, deadline=deadline, max_size=MAX_ANSWER_SIZE)
 
 
 def parse_object(data: bytes) -> JsonObject | None:

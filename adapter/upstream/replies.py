@@ -26,6 +26,8 @@ class NoAnswer:
     """The request may have reached the API."""
 
     reason: str
+    head: HttpResponse | None = None
+    """The status and headers, with an empty body, if they arrived before the body broke or was late."""
 
 
 Reply: TypeAlias = HttpResponse | NotSent | NoAnswer

@@ -5,6 +5,8 @@ import tracemalloc
 
 import pytest
 
+from adapter.model.binding import HttpRequest
+from adapter.net.client import deadline_in
 from adapter.policy.decision import NeedsApproval
 from adapter.upstream import transport
 from adapter.upstream.replies import NoAnswer, NotSent
@@ -114,6 +116,25 @@ async def test_a_timeout_after_sending_has_no_answer(upstreams_for, api, permit,
 async def test_an_unfinished_or_broken_answer_is_no_answer(upstreams_for, api, permit, headers):
     api.respond = lambda _: Answer(b"not all of it", headers=headers)
     assert isinstance(await (await upstreams_for()).exchange(permit("POST", timeout=0.5)), NoAnswer)
+
+
+@pytest.mark.parametrize(
+    ("headers", "reason"),
+    [
+        ({"content-length": "99"}, "did not answer in time"),
+        ({"content-length": "99", "connection": "close"}, "cut short"),
+        ({"content-encoding": "gzip"}, "cannot be decompressed"),
+    ],
+    ids=["late", "cut", "broken"],
+)
+async def test_the_head_is_kept_when_only_the_body_fails(api, headers, reason):
+    api.respond = lambda _: Answer(b"not all of it", 201, {"Location": "/orders/8", "Set-Cookie": "a=b", **headers})
+    sender = transport.Transport(api.url, 1024)
+    reply = await sender.send(HttpRequest("POST", "/orders"), deadline_in(0.5), repeatable=False)
+    await sender.close()
+    assert isinstance(reply, NoAnswer) and reason in reply.reason
+    assert (reply.head.status, reply.head.headers["location"], reply.head.body) == (201, "/orders/8", b"")
+    assert "set-cookie" not in reply.head.headers
 
 
 @pytest.mark.parametrize("compressed", [False, True])

@@ -8,13 +8,12 @@ import json
 import logging
 import time
 
-import aiohttp
-
 from adapter.config.settings import Settings
 from adapter.gateway.approvals.view import timestamp
 from adapter.gateway.tasks import Tasks
 from adapter.model.diagnostic import CommandError
-from adapter.net.session import describe_failure, open_session
+from adapter.net.client import HttpClient, deadline_in
+from adapter.net.failures import RequestFailed
 from adapter.store.entry import JournalEntry
 
 _log = logging.getLogger(__name__)
@@ -79,14 +78,11 @@ class Notifier:
             "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
         }
         try:
-            async with (
-                asyncio.timeout(_TIMEOUT),
-                open_session(aiohttp.TCPConnector()) as session,
-                session.post(url, data=body, headers=headers, allow_redirects=False) as response,
-            ):
-                return None if 200 <= response.status < 300 else f"it answered {response.status}"
-        except (aiohttp.ClientError, TimeoutError) as error:
-            return f"it {describe_failure(error)}"
+            async with HttpClient() as client:
+                response = await client.fetch("POST", url, headers, body, deadline=deadline_in(_TIMEOUT), max_size=0)
+        except RequestFailed as failure:
+            return f"it {failure}"
+        return None if 200 <= response.status < 300 else f"it answered {response.status}"
 
     def _event(self, entry: JournalEntry) -> bytes:
         """Leaves out arguments and pins: it often ends in a chat room, where not everyone is an approver."""

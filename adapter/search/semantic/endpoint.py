@@ -1,12 +1,14 @@
 """An embeddings endpoint that speaks OpenAI's API."""
 
+import json
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-import aiohttp
 import numpy as np
 import orjson
 
+from adapter.net.client import HttpClient
+from adapter.net.failures import RequestFailed
 from adapter.search.lexical import Floats
 from adapter.search.semantic.vectors import ModelError
 
@@ -20,18 +22,16 @@ class EndpointModel:
         path = parts.path.rstrip("/").removesuffix("/embeddings") + "/embeddings"
         self._url = parts._replace(path=path).geturl()
         self._model = model
-        self._headers = {"Authorization": f"Bearer {api_key.strip()}"} if api_key else {}
-        self._session: aiohttp.ClientSession | None = None
+        self._headers = {"Content-Type": "application/json"}
+        if api_key:
+            self._headers["Authorization"] = f"Bearer {api_key.strip()}"
+        self._http = HttpClient()
 
     async def load(self) -> str:
         return f"{self._url} {self._model}"
 
     async def embed(self, texts: Sequence[str]) -> Floats:
-        try:
-            content = await self._post(texts)
-        except (aiohttp.ClientError, ValueError) as error:
-            # The error's own text may hold the URL or a header, and so a key.
-            raise ModelError(f"the embeddings endpoint cannot be reached ({type(error).__name__})") from None
+        content = await self._post(texts)
         try:
             items = sorted(orjson.loads(content)["data"], key=lambda item: item.get("index", 0))
             rows = np.array([item["embedding"] for item in items], dtype=np.float32)
@@ -40,18 +40,19 @@ class EndpointModel:
         return rows
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        await self._http.close()
 
-    async def _post(self, texts: Sequence[str]) -> bytearray:
-        self._session = self._session or aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar())
-        body = {"model": self._model, "input": list(texts)}
-        async with self._session.post(self._url, json=body, headers=self._headers, allow_redirects=False) as response:
-            if response.status != 200:
-                raise ModelError(f"the embeddings endpoint answered with status {response.status}")
-            content = bytearray()
-            async for chunk in response.content.iter_any():
-                content += chunk
-                if len(content) > MAX_RESPONSE_SIZE:
-                    raise ModelError(f"the embeddings endpoint's answer is over {MAX_RESPONSE_SIZE >> 20} MB")
-            return content
+    async def _post(self, texts: Sequence[str]) -> bytes:
+        """The caller bounds the time, as it does for every model."""
+        body = json.dumps({"model": self._model, "input": list(texts)}).encode()
+        try:
+            response = await self._http.fetch(
+                "POST", self._url, self._headers, body, deadline=None, max_size=MAX_RESPONSE_SIZE
+            )
+        except RequestFailed as failure:
+            raise ModelError(f"the embeddings endpoint cannot be reached ({failure.error_name})") from None
+        if response.status != 200:
+            raise ModelError(f"the embeddings endpoint answered with status {response.status}")
+        if response.too_large:
+            raise ModelError(f"the embeddings endpoint's answer is over {MAX_RESPONSE_SIZE >> 20} MB")
+        return response.body

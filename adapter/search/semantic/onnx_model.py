@@ -56,6 +56,7 @@ class OnnxModel:
             return self._folder / file if (self._folder / file).is_file() else None
         if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", self._name):
             raise ModelError("it is neither a folder nor a hub name such as owner/model")
+        # The hub keeps its own client: a download follows redirects to a CDN, and is too large to hold in memory.
         from huggingface_hub import hf_hub_download
         from huggingface_hub.errors import EntryNotFoundError
 

@@ -1,0 +1,92 @@
+"""An outbound request: sent at most once, never redirected, and bounded in time and size."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+import aiohttp
+from yarl import URL
+
+from adapter.model.binding import HttpResponse
+from adapter.net.failures import ERRORS, RequestFailed
+from adapter.net.once import Once
+from adapter.net.session import open_session
+
+IDLE = 15.0
+MAX_CONNECTIONS = 100
+UNLIMITED = 0
+"""As `max_connections`."""
+
+
+def deadline_in(seconds: float) -> float:
+    return asyncio.get_running_loop().time() + seconds
+
+
+class HttpClient:
+    """A pool of connections, opened on first use. Each user has its own, so a slow host takes none from another."""
+
+    def __init__(self, *, max_connections: int = MAX_CONNECTIONS, idle: float = IDLE) -> None:
+        self._max_connections, self._idle = max_connections, idle
+        self._session: aiohttp.ClientSession | None = None
+
+    async def fetch(
+        self,
+        method: str,
+        url: str | URL,
+        headers: Mapping[str, str] | Iterable[tuple[str, str]],
+        body: bytes | None,
+        *,
+        deadline: float | None,
+        max_size: int,
+    ) -> HttpResponse:
+        """Raises RequestFailed. `deadline` is on the event loop's clock; None leaves it to the caller's own timeout.
+
+        A body of more than `max_size` bytes is left out, and the answer is `too_large`. With 0, no body is waited for.
+        """
+        self._session = self._session or open_session(self._max_connections, self._idle)
+        once, response = Once(), None
+        try:
+            async with (
+                asyncio.timeout_at(deadline),
+                self._session.request(
+                    method, url, headers=headers, data=body, allow_redirects=False, middlewares=(once,)
+                ) as response,
+            ):
+                content = await _read_body(response, max_size)
+        except ERRORS as error:
+            head = None if response is None else HttpResponse(response.status, _headers(response), b"")
+            may_have_left = head is not None or once.may_have_left(error)
+            raise RequestFailed(error, may_have_left=may_have_left, head=head) from None
+        return HttpResponse(response.status, _headers(response), content or b"", too_large=content is None)
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+
+async def _read_body(response: aiohttp.ClientResponse, limit: int) -> bytes | None:
+    """None past the limit. aiohttp inflates a piece at a time as it is read, so the limit bounds that work too."""
+    if response.method != "HEAD" and (response.content_length or 0) > limit:
+        return None
+    if limit == 0 and not response.content.at_eof():
+        return None
+    pieces, size = [], 0
+    while piece := await response.content.readany():
+        size += len(piece)
+        if size > limit:
+            return None
+        pieces.append(piece)
+    return b"".join(pieces)
+
+
+def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
+    # aiohttp keeps bytes that are not UTF-8 as lone surrogates, which neither JSON nor a database takes.
+    headers = {name.lower(): value.encode(errors="replace").decode() for name, value in response.headers.items()}
+    headers.pop("set-cookie", None)
+    return headers

@@ -1,0 +1,55 @@
+import ipaddress
+import ssl
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
+
+class PrivateCa:
+    """`file` holds its certificate, and `secure` makes a loopback server speak HTTPS under it."""
+
+    def __init__(self, folder):
+        self._key, server_key = ec.generate_private_key(ec.SECP256R1()), ec.generate_private_key(ec.SECP256R1())
+        signs_certificates = x509.KeyUsage(*[False] * 5, True, *[False] * 3)
+        self.file = folder / "ca.pem"
+        self.file.write_bytes(self._certify("CA", self._key, x509.BasicConstraints(True, 0), signs_certificates))
+        address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+        private = server_key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+        (folder / "server.pem").write_bytes(private + self._certify("server", server_key, address))
+        self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._context.load_cert_chain(folder / "server.pem")
+
+    def secure(self, api):
+        def accept():
+            connection, address = api._server.socket.accept()
+            return self._context.wrap_socket(connection, server_side=True, do_handshake_on_connect=False), address
+
+        api._server.get_request = accept
+        api.url = api.url.replace("http:", "https:")
+        return api
+
+    def _certify(self, name, key, *extensions):
+        now = datetime.now(UTC)
+        builder = (
+            x509.CertificateBuilder()
+            .issuer_name(x509.Name.from_rfc4514_string("CN=CA"))
+            .subject_name(x509.Name.from_rfc4514_string(f"CN={name}"))
+            .public_key(key.public_key())
+            .serial_number(x509.random_serial_number())
+            .not_valid_before(now - timedelta(days=1))
+            .not_valid_after(now + timedelta(days=1))
+            .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
+            .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()), critical=False)
+        )
+        for extension in extensions:
+            builder = builder.add_extension(extension, critical=True)
+        return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM)
+
+
+@pytest.fixture(scope="session")
+def ca(tmp_path_factory):
+    return PrivateCa(tmp_path_factory.mktemp("ca"))
