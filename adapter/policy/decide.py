@@ -7,12 +7,12 @@ from adapter.model.diagnostic import did_you_mean
 from adapter.model.principal import Principal
 from adapter.model.result import ErrorCode, Failure
 from adapter.model.route import CALL_TOOLS, Grant, Restrictions
-from adapter.model.values import Json
 from adapter.openapi.request.encoder import Unencodable
 from adapter.policy.arguments.checker import InvalidArguments, UnfitPin
 from adapter.policy.decision import Allow, Attempt, Call, Decision, Deny, NeedsApproval, Rule
 from adapter.policy.route import Route, Surface
 from adapter.policy.rules import audience, conditions
+from adapter.policy.rules.pins import first_unfilled, pinned_values
 from adapter.policy.surface import caller_block, caller_of, oauth_scopes, surface_of, tool_block
 from adapter.policy.tool import Tool
 from adapter.schema.violations import sentence
@@ -127,8 +127,8 @@ def _why_not(route: Route, principal: Principal, name: str, restrictions: Restri
 
 
 def _checked(route: Route, principal: Principal, tool: Tool, attempt: Attempt) -> Call | Deny:
-    pins = {pin.argument: pin.value if pin.claim is None else principal.claim(pin.claim) for pin in tool.pins}
-    if empty := next((pin for pin in tool.pins if pin.claim and _is_empty(pins[pin.argument])), None):
+    pins = pinned_values(tool.pins, principal)
+    if empty := first_unfilled(tool.pins, pins):
         return _unusable_pin(tool, empty, "is missing or empty")
     try:
         arguments, values = tool.checker.check(attempt.arguments, pins)
@@ -145,10 +145,6 @@ def _invalid(tool: Tool, message: str) -> Deny:
 
 def _unfit_pin(tool: Tool, argument: str) -> Deny:
     return _unusable_pin(tool, next(pin for pin in tool.pins if pin.argument == argument), "does not fit")
-
-
-def _is_empty(claim: Json) -> bool:
-    return claim in (None, [], {}) or (isinstance(claim, str) and not claim.strip())
 
 
 def _unusable_pin(tool: Tool, pin: Pin, fault: str) -> Deny:

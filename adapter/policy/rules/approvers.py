@@ -1,9 +1,10 @@
-"""Who may decide a call that waits."""
+"""Who may decide a call that waits, and whether a change lets more people do so."""
 
 from adapter.model.principal import Caller, Principal
+from adapter.model.route import Audience
 from adapter.model.values import same_value
 from adapter.policy.route import Route
-from adapter.policy.rules.audience import holds
+from adapter.policy.rules.audience import holds, within
 
 PERSONAL_CLAIMS = frozenset({"sub", "email", "preferred_username", "username", "upn", "oid", "uid"})
 """Those that no two people share."""
@@ -22,3 +23,8 @@ def may_approve(route: Route, approver: Principal, requester: Caller, tool: str)
         for name, value in requester.pinned.items()
         if name in own or name not in PERSONAL_CLAIMS
     )
+
+
+def admits_more(old: Audience | None, new: Audience | None) -> bool:
+    """Whether someone may approve who could not before. None is a route without approvers."""
+    return new is not None and (old is None or not within(new, old))

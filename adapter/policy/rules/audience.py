@@ -1,4 +1,4 @@
-"""Whether a token meets the conditions of a grant or of `approvers`."""
+"""The conditions of a grant or of `approvers`: whether a token meets them, and which of two admits more."""
 
 import hashlib
 import json
@@ -15,6 +15,18 @@ def holds(audience: Audience, principal: Principal) -> bool:
 def holds_but_for_scopes(audience: Audience, principal: Principal) -> bool:
     claims_hold = all(_among(principal.claim(name), values) for name, values in audience.claims.items())
     return claims_hold and _in_rollout(audience, principal)
+
+
+def within(inner: Audience, outer: Audience) -> bool:
+    """Whether every token that meets the first audience meets the second."""
+    return (
+        inner.scopes >= outer.scopes
+        and _percentage(inner) <= _percentage(outer)
+        and all(
+            name in inner.claims and all(_among(value, values) for value in inner.claims[name])
+            for name, values in outer.claims.items()
+        )
+    )
 
 
 def unmet(audience: Audience, principal: Principal) -> list[str]:
@@ -49,6 +61,10 @@ def _in_rollout(audience: Audience, principal: Principal) -> bool:
     # Only the subject is hashed, so raising a percentage never takes a tool from someone who had it.
     hashed = hashlib.sha256(principal.subject.encode(errors="surrogatepass")).digest()
     return int.from_bytes(hashed[:8]) % 10_000 < round(audience.rollout * 100)
+
+
+def _percentage(audience: Audience) -> float:
+    return 100 if audience.rollout is None else audience.rollout
 
 
 def _either(values: tuple[Scalar, ...]) -> str:

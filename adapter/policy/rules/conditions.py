@@ -1,10 +1,14 @@
-"""Approval conditions. They never coerce, and a value that cannot be compared asks."""
+"""Approval conditions: whether one matches a call, and which of two approvals asks more often.
+
+They never coerce, and a value that cannot be compared asks.
+"""
 
 import json
 import operator
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from adapter.model.capability import Condition
+from adapter.model.capability import Approval, Condition
 from adapter.model.values import Json, JsonObject, same_value
 
 _ABSENT = object()
@@ -18,6 +22,17 @@ _ORDERINGS: dict[str, Callable[[Json, Json], bool]] = {
 
 def matches(condition: Condition, arguments: JsonObject) -> bool:
     return any(_matches(condition, value) for value in _values_at(arguments, condition.param))
+
+
+def asks_whenever(approval: Approval, other: Approval) -> bool:
+    """Whether the first asks about every call that the second does. True only where that is certain."""
+    if approval.always or other.always:
+        return approval.always
+    return all(
+        any(_implies(case, condition) for condition in approval.when if condition.param == case.param)
+        for written in other.when
+        for case in _cases(written)
+    )
 
 
 def describe(condition: Condition) -> str:
@@ -64,6 +79,26 @@ def _contains(value: Json, wanted: Json) -> bool:
     if isinstance(value, str) and isinstance(wanted, str):
         return wanted in value
     return value is not None
+
+
+def _cases(condition: Condition) -> list[Condition]:
+    if condition.op == "in" and not any(isinstance(value, list) for value in condition.value):
+        return [replace(condition, op="==", value=value) for value in condition.value]
+    return [condition]
+
+
+def _implies(case: Condition, condition: Condition) -> bool:
+    op, value, wide_op, wide = case.op, case.value, condition.op, condition.value
+    if wide_op == "exists":  # An ordering and != also ask when the value is absent.
+        return op in ("exists", "==", "in", "contains")
+    if op == wide_op and same_value(value, wide):
+        return True
+    if op == "==" and wide_op == "in":
+        return any(same_value(value, option) for option in wide)
+    same_way = wide_op in _ORDERINGS and (op == "==" or op[0] == wide_op[0])
+    if not (same_way and _is_number(value) and _is_number(wide)):
+        return False
+    return _ORDERINGS[wide_op](value, wide)
 
 
 def _is_number(value: Json) -> bool:
