@@ -6,7 +6,8 @@ from pathlib import Path
 
 from adapter.model.diagnostic import ProjectError
 from adapter.project.files import names_in, read_file
-from adapter.review.lock.file import RULES, DamagedLock, Lock, LockEntry, as_written, lock_file, split_lock, stated
+from adapter.review.lock.file import RULES, Lock, SharedEntries, as_written, lock_file, split_lock, stated
+from adapter.review.lock.from_text import DamagedLock
 from adapter.review.lock.kept_names import HeldNames
 
 MAX_LOCK_SIZE = 256 * 1024 * 1024
@@ -24,7 +25,7 @@ def stored_lock(root: Path, route: str) -> bytes | None:
 
 def held_and_foreign(root: Path, routes: Collection[str]) -> tuple[HeldNames, dict[str, Lock]]:
     """The names that these routes' locks hold, and the locks that were written under other rules."""
-    held, foreign, known = HeldNames(), {}, dict[bytes, LockEntry]()
+    held, foreign, known = HeldNames(), {}, SharedEntries()
     for route in sorted(routes):
         with suppress(ProjectError, DamagedLock):  # Verification names a lock that is unreadable or damaged.
             if content := stored_lock(root, route):

@@ -11,12 +11,15 @@ from math import inf
 
 from adapter.model.operation import Shape
 from adapter.model.values import Json, JsonObject
-from adapter.review.diff.constraints import PROSE
-from adapter.review.lock.file import LockEntry
+from adapter.review.lock.file import Lock, LockEntry
+from adapter.review.lock.from_text import misfit
+from adapter.review.lock.types import WrittenShape
 from adapter.review.lock.yaml_writer import inline
 
 OTHERS, ANYTHING = "*", "**"
 DEFS = "#/$defs/"
+PROSE = frozenset({"description", "title", "examples", "example", "default", "deprecated", "$comment"})
+"""The keywords that constrain nothing, but that a model reads."""
 
 _SMALL_SCHEMA = 24
 """In values."""
@@ -34,11 +37,24 @@ def field_name(key: str) -> str:
     return key.removeprefix("\\")
 
 
+def fields_of(shape: WrittenShape, lock: Lock) -> dict[str, WrittenShape]:
+    """By key, each with its own shape, which is empty for a plain value. Raises DamagedLock."""
+    written = lock.definition(shape) if isinstance(shape, str) else shape
+    if not isinstance(written, list | tuple):
+        raise misfit(shape if isinstance(shape, str) else "response")
+    fields: dict[str, WrittenShape] = {}
+    for field in written:
+        if not isinstance(field, str | dict):
+            raise misfit(shape if isinstance(shape, str) else "response")
+        fields |= {field: ()} if isinstance(field, str) else field
+    return fields
+
+
 class Definitions:
     """One for all routes, so that each definition is written once. `uses` collects the names that a value refers to."""
 
     def __init__(self) -> None:
-        self.entries: dict[str, LockEntry] = {}
+        self.entries: dict[str, LockEntry[Json]] = {}
         self._names: dict[Hashable, str] = {}
         self._taken: set[str] = set()
         self._waiting: list[tuple[str, Callable[[set[str]], Json]]] = []
@@ -63,7 +79,7 @@ class Definitions:
             written["$ref"] = self._define((source, target), f"{source}/in/", target, write, uses)
         return written
 
-    def shape(self, shape: Shape, source: str, place: str, uses: set[str], nesting: int = 0) -> Json:
+    def shape(self, shape: Shape, source: str, place: str, uses: set[str], nesting: int = 0) -> WrittenShape:
         """`place` names the shape if the spec does not, and it nests too deeply to stay where it is."""
         if (not shape.name and nesting < _MAX_NESTING) or _shape_room(shape, _SMALL_SHAPE) >= 0:
             return self._fields(shape, source, place, uses, nesting)

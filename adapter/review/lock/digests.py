@@ -4,9 +4,11 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from adapter.model.route import LockDigests
-from adapter.model.values import JsonObject, digest
+from adapter.model.values import Json, digest
 from adapter.policy.route import Route
 from adapter.review.lock.file import Lock, LockEntry, reached
+from adapter.review.lock.to_text import as_data
+from adapter.review.lock.types import LockedSource, LockedTool
 
 
 def digests_of(
@@ -26,21 +28,21 @@ class _Entries:
     """A tool's entry is the same in every lock, so one copy serves all routes and no lock stays in memory."""
 
     def __init__(self, locks: Iterable[Lock]) -> None:
-        self._tools: dict[str, LockEntry] = {}
-        self._definitions: dict[str, LockEntry] = {}
-        self._sources: JsonObject = {}
+        self._tools: dict[str, LockEntry[LockedTool]] = {}
+        self._definitions: dict[str, LockEntry[Json]] = {}
+        self._sources: dict[str, LockedSource] = {}
         self._known: dict[str, str] = {}
         for lock in locks:
             self._tools |= lock.tools
             self._definitions |= lock.definitions
-            self._sources |= lock.head.get("sources", {})
+            self._sources |= lock.head.sources
 
     def digest(self, name: str) -> str:
         """Computed on first use: only writes need one, and most tools are never called."""
         if name not in self._known:
             entry, definitions = self._tools[name], self._definitions
             used = [definitions[key].content.decode() for key in sorted(reached(entry.uses, definitions))]
-            self._known[name] = digest([entry.content.decode(), self._sources[entry.data["source"]], used])
+            self._known[name] = digest([entry.content.decode(), as_data(self._sources[entry.value.source]), used])
         return self._known[name]
 
 

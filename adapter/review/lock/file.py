@@ -9,47 +9,55 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Generic, TypeAlias, TypeVar
 
-from adapter.config.document import read_document
 from adapter.model.diagnostic import Diagnostic, Location, ProjectError
-from adapter.model.values import Json, JsonObject
-from adapter.review.lock.yaml_writer import emit
+from adapter.model.values import Json
+from adapter.review.lock.from_text import DamagedLock, misfit, read_entry, read_head
+from adapter.review.lock.to_text import entry_text
+from adapter.review.lock.types import LockedName, LockedRoute, LockedTool
 
 VERSION = 1
 """Of the format."""
 RULES = 1
 """Raise it when the same files would give another lock: other names, risks, descriptions, schemas or layout."""
 
-BANNER = "# The whole effective policy of this route, written by `adapter lock`. Review it, but do not edit it.\n"
 RELOCK = "run `adapter lock`, and review what changes with `adapter diff`"
-SECTIONS = ("denied", "tools", "definitions")
+SECTIONS: Mapping[str, type[LockedName] | None] = {"denied": LockedName, "tools": LockedTool, "definitions": None}
+"""In order, each with the type of its entries."""
 
 _CONFLICT = re.compile(rb"\n(?:<{7}|={7}|>{7})\s")
 _SECTION = re.compile(rf"\n({'|'.join(SECTIONS)}):(?=\n)".encode())
 _ENTRY_END = re.compile(rb"\n(?=  [^ ])")
 _ENTRY_NAME = re.compile(rb'  "?([^\s":]+)"?:\s')
 
-
-class DamagedLock(ValueError):
-    """The text is not what `adapter lock` writes."""
+_Value = TypeVar("_Value")
 
 
 @dataclass(eq=False)
-class LockEntry:
+class LockEntry(Generic[_Value]):
     name: str
     content: bytes
+    kind: type[LockedName] | None = None
+    """What it is read as."""
     uses: frozenset[str] = frozenset()
     """The definitions that it refers to. Known only for an entry that was compiled, not read."""
 
     @classmethod
-    def of(cls, name: str, data: Json, uses: Iterable[str] = ()) -> "LockEntry":
-        entry = cls(name, emit({name: data}, 2).encode(), frozenset(uses))
-        entry.data = data
+    def of(cls, name: str, value: _Value, uses: Iterable[str] = ()) -> "LockEntry[_Value]":
+        entry = cls(name, entry_text(name, value), uses=frozenset(uses))
+        entry.value = value
         return entry
 
     @cached_property
-    def data(self) -> Json:
-        return _parse(self.content)[self.name]
+    def value(self) -> _Value:
+        """Raises DamagedLock."""
+        value: _Value = read_entry(self.name, self.content, self.kind)
+        return value
+
+
+SharedEntries: TypeAlias = dict[tuple[str, bytes], LockEntry[Any]]
+"""By section and text."""
 
 
 @dataclass(eq=False)
@@ -57,14 +65,20 @@ class Lock:
     route: str
     head_content: bytes
     """What comes before the sections: the route's own settings, its identity provider, sources and grants."""
-    denied: Mapping[str, LockEntry] = field(default_factory=dict)
-    tools: Mapping[str, LockEntry] = field(default_factory=dict)
-    definitions: Mapping[str, LockEntry] = field(default_factory=dict)
+    denied: Mapping[str, LockEntry[LockedName]] = field(default_factory=dict)
+    tools: Mapping[str, LockEntry[LockedTool]] = field(default_factory=dict)
+    definitions: Mapping[str, LockEntry[Json]] = field(default_factory=dict)
     """The argument schemas and response shapes that are too large to repeat."""
 
     @cached_property
-    def head(self) -> JsonObject:
-        return _parse(self.head_content)
+    def head(self) -> LockedRoute:
+        """Raises DamagedLock."""
+        return read_head(self.head_content)
+
+    def definition(self, name: str) -> Json:
+        if name not in self.definitions:
+            raise misfit(name, "is not among its definitions")
+        return self.definitions[name].value
 
     @property
     def content(self) -> bytes:
@@ -101,7 +115,7 @@ def conflict_in(content: bytes) -> re.Match[bytes] | None:
     return _CONFLICT.search(content) if b"=======" in content else None
 
 
-def split_lock(route: str, content: bytes, known: dict[bytes, LockEntry] | None = None) -> Lock:
+def split_lock(route: str, content: bytes, known: SharedEntries | None = None) -> Lock:
     """Raises DamagedLock. Locks that are split with the same `known` share their common entries."""
     if conflict_in(content):
         raise DamagedLock("it has merge conflict markers")
@@ -111,11 +125,12 @@ def split_lock(route: str, content: bytes, known: dict[bytes, LockEntry] | None 
     head, *rest = _SECTION.split(content.removesuffix(b"\n"))
     if len(set(rest[::2])) < len(rest[::2]):
         raise DamagedLock("it repeats a section")
-    sections = {name.decode(): _entries(body, known) for name, body in zip(rest[::2], rest[1::2], strict=True)}
+    bodies = zip(map(bytes.decode, rest[::2]), rest[1::2], strict=True)
+    sections = {section: _entries(section, body, known) for section, body in bodies}
     return Lock(route, head + b"\n", **sections)
 
 
-def reached(names: Iterable[str], definitions: Mapping[str, LockEntry]) -> set[str]:
+def reached(names: Iterable[str], definitions: Mapping[str, LockEntry[Json]]) -> set[str]:
     """These definitions, and all that they refer to."""
     found = set(names)
     waiting = list(found)
@@ -128,34 +143,23 @@ def reached(names: Iterable[str], definitions: Mapping[str, LockEntry]) -> set[s
 
 @contextmanager
 def reading(route: str, revision: str = "") -> Iterator[None]:
-    """Entries are parsed late and have no schema of their own, so damage shows wherever a value is first used."""
+    """Entries are parsed late, so damage shows wherever one is first used."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        why = error if isinstance(error, DamagedLock) else "it is not as `adapter lock` wrote it"
-        message = f'the lock of route "{route}"{revision and f" at {revision}"} cannot be read: {why}'
+    except DamagedLock as error:
+        message = f'the lock of route "{route}"{revision and f" at {revision}"} cannot be read: {error}'
         fix = "compare with a revision that passes `adapter check`" if revision else "run `adapter lock`"
         raise ProjectError([Diagnostic(Location(lock_file(route)), "damaged-lock", message, fix)]) from error
 
 
-def _entries(body: bytes, known: dict[bytes, LockEntry]) -> dict[str, LockEntry]:
+def _entries(section: str, body: bytes, known: SharedEntries) -> dict[str, LockEntry[Any]]:
     entries = {}
     for part in _ENTRY_END.split(body.removeprefix(b"\n")):
-        if (entry := known.get(part)) is None:
+        if (entry := known.get((section, part))) is None:
             if not (name := _ENTRY_NAME.match(part)):
                 raise DamagedLock("its layout was changed")
-            entry = known[part] = LockEntry(name[1].decode(), part + b"\n")
+            entry = known[section, part] = LockEntry(name[1].decode(errors="replace"), part + b"\n", SECTIONS[section])
         if entry.name in entries:
             raise DamagedLock(f'it has "{entry.name}" twice')
         entries[entry.name] = entry
     return entries
-
-
-def _parse(content: bytes) -> JsonObject:
-    try:
-        document = read_document("", content)
-    except ProjectError as error:
-        raise DamagedLock("it is not valid YAML") from error
-    if document.duplicates or not isinstance(document.data, dict):
-        raise DamagedLock("it repeats a key")
-    return document.data

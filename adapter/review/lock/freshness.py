@@ -1,7 +1,7 @@
 """Whether a stored lock is the one that the project compiles to, and if not, what to tell its owner."""
 
 from adapter.model.diagnostic import Diagnostic, Location, ProjectError
-from adapter.review.diff.change import shared_length
+from adapter.review.diff.words.quoting import shared_length
 from adapter.review.lock.file import (
     RELOCK,
     RULES,
@@ -28,7 +28,7 @@ def staleness(compiled: Lock, content: bytes | None) -> Diagnostic | None:
         return Diagnostic(_at(file, content, marker.end() - 1), "conflicted-lock", message, fix)
     if newer := _newer_format(route, content):
         return newer
-    if stated(content, "version") != VERSION or compiled.head["rules"] != RULES:
+    if stated(content, "version") != VERSION or compiled.head.rules != RULES:
         try:
             with reading(route):
                 if _means_the_same(split_lock(route, content), compiled):

@@ -7,17 +7,18 @@ from contextlib import suppress
 from adapter.config.document import read_document
 from adapter.model.capability import Capability, KeptName
 from adapter.model.diagnostic import Diagnostic, Location, ProjectError
-from adapter.model.values import JsonObject
 from adapter.review.lock.file import lock_file
+from adapter.review.lock.types import LockedName
 
 _HOLDING = re.compile(rb"\n  (\S+): *\n    operation: (.+)\n    source: (.+)\n    domain: (.+)\n    seal: (.+)")
 _CONFLICT = re.compile(rb"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*?)^>{7}[^\n]*\n")
 
 
-def holding(tool: Capability) -> JsonObject:
-    """The first keys of an entry."""
-    held = {"operation": tool.operation.key, "source": tool.source, "domain": tool.domain}
-    return {**held, "seal": _seal(tool.name, *held.values())}
+def locked_name(tool: Capability) -> LockedName:
+    operation, source, domain = tool.operation.key, tool.source, tool.domain
+    return LockedName(
+        operation=operation, source=source, domain=domain, seal=_seal(tool.name, operation, source, domain)
+    )
 
 
 class HeldNames:

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from adapter.catalog.build import SourceInput, build_catalog
-from adapter.model.binding import Body, HttpBinding
+from adapter.model.binding import Body, HttpBinding, Parameter
 from adapter.model.capability import Catalog, KeptName
 from adapter.model.diagnostic import Location
 from adapter.model.operation import Operation, Shape
 from adapter.model.values import Json, JsonObject
 from adapter.policy.route import Route
-from adapter.review.lock.definitions import ANYTHING, DEFS, OTHERS, field_name
+from adapter.review.lock.definitions import ANYTHING, DEFS, OTHERS, field_name, fields_of
 from adapter.review.lock.file import Lock, lock_file, reading
+from adapter.review.lock.from_text import misfit
 from adapter.review.lock.tool_entry import PLAIN_JSON, usual_parameter
+from adapter.review.lock.types import LockedBody, LockedParameter, LockedTool, WrittenShape, keys_of
 
 _Key = tuple[str, str]
 
@@ -24,11 +26,11 @@ def catalog_as_locked(sources: Iterable[SourceInput], held: Mapping[_Key, KeptNa
     for lock in locks:
         restorer = _Restorer(lock)
         with reading(lock.route):
-            for entry in (entry.data for entry in lock.tools.values()):
-                key = entry["source"], entry["operation"]
+            for locked in (entry.value for entry in lock.tools.values()):
+                key = locked.source, locked.operation
                 if key in held and key not in operations:
-                    held[key] = replace(held[key], risk=entry.get("derived_risk", entry["risk"]))
-                    operations[key] = restorer.operation(entry)
+                    held[key] = replace(held[key], risk=locked.derived_risk or locked.risk)
+                    operations[key] = restorer.operation(locked)
     sources = [_with_operations(source, operations) for source in sources]
     described = {(source.name, key) for source in sources for key in _described(source)}
     catalog = build_catalog(sources, held)
@@ -43,8 +45,8 @@ def held_back(route: Route, lock: Lock) -> tuple[Route, list[str]]:
     """The route without the tools that its globs now open beyond the lock, and their names."""
     locked: dict[tuple[str, ...], set[str]] = {}
     with reading(lock.route):
-        for grant in lock.head.get("grants", []):
-            locked.setdefault((grant["source"], *grant["allow"]), set()).update(grant["tools"])
+        for granted in lock.head.grants:
+            locked.setdefault((granted.source, *granted.allow), set()).update(granted.tools)
     grants, withheld = [], set()
     for grant in route.grants:
         # Tools that are opened by name were chosen by a person, so there the difference is left to show.
@@ -91,39 +93,30 @@ class _Restorer:
     def __init__(self, lock: Lock) -> None:
         self.lock = lock
         self.shapes: dict[str, Shape] = {}
-        self.unfilled: list[tuple[Shape, Json]] = []
+        self.unfilled: list[tuple[Shape, WrittenShape]] = []
 
-    def operation(self, entry: JsonObject) -> Operation:
-        method, path = entry["operation"].split(" ", 1)
-        pinned = {argument: pin.get("fits", {}) for argument, pin in entry.get("pins", {}).items()}
-        properties = {**entry.get("arguments", {}), **pinned}
-        root = {"type": "object", "properties": properties, **entry.get("constraints", {})}
-        parameters = entry.get("parameters", {})
+    def operation(self, tool: LockedTool) -> Operation:
+        method, _, path = tool.operation.partition(" ")
+        root = {"type": "object", "properties": tool.schemas, **tool.constraints}
+        in_body = [argument for argument in tool.schemas if argument not in tool.parameters]
         binding = HttpBinding(
             method=method,
             path=path,
-            parameters=tuple(
-                usual_parameter(argument, how)
-                if isinstance(how, str)
-                else replace(usual_parameter(argument, how["place"]), **how)
-                for argument, how in parameters.items()
-            ),
-            body=_body(entry["body"], [name for name in properties if name not in parameters])
-            if "body" in entry
-            else None,
-            template=entry.get("sent_as", path),
-            query=entry.get("query", ""),
-            accept=entry.get("accept", PLAIN_JSON if "response" in entry else ""),
-            reserved=tuple(entry.get("reserved", ())),
-            peers=tuple(entry.get("longer_paths", ())),
-            literals={argument: tuple(paths) for argument, paths in entry.get("not_paths", {}).items()},
+            parameters=tuple(_parameter(argument, locked) for argument, locked in tool.parameters.items()),
+            body=_body(tool.body, in_body) if tool.body else None,
+            template=tool.sent_as or path,
+            query=tool.query,
+            accept=tool.accept or ("" if tool.response is None else PLAIN_JSON),
+            reserved=tool.reserved or (),
+            peers=tool.longer_paths,
+            literals=tool.not_paths,
         )
         return Operation(
             binding,
             Location(lock_file(self.lock.route)),
-            description=entry.get("description", ""),
-            schema=self.schema({**root, "required": entry["required"]} if "required" in entry else root),
-            response=self.response(entry["response"]) if "response" in entry else None,
+            description=tool.description,
+            schema=self.schema({**root, "required": list(tool.required)} if tool.required else root),
+            response=None if tool.response is None else self.response(tool.response),
         )
 
     def schema(self, root: JsonObject) -> JsonObject:
@@ -132,7 +125,7 @@ class _Restorer:
         schema: JsonObject = self.linked(root, waiting)
         while waiting:
             if (short := _short(name := waiting.pop())) not in defs:
-                defs[short] = self.linked(self.lock.definitions[name].data, waiting)
+                defs[short] = self.linked(self.lock.definition(name), waiting)
         return {**schema, "$defs": defs} if defs else schema
 
     def linked(self, node: Json, waiting: list[str]) -> Json:
@@ -146,12 +139,11 @@ class _Restorer:
             linked["$ref"] = DEFS + _short(name)
         return linked
 
-    def response(self, written: Json) -> Shape:
+    def response(self, written: WrittenShape) -> Shape:
         root = self.shape(written)
         while self.unfilled:
             shape, fields = self.unfilled.pop()
-            for field in fields:
-                key, inner = (field, []) if isinstance(field, str) else next(iter(field.items()))
+            for key, inner in fields_of(fields, self.lock).items():
                 if key == ANYTHING:
                     shape.anything = True
                 elif key == OTHERS:
@@ -160,30 +152,36 @@ class _Restorer:
                     shape.fields[field_name(key)] = self.shape(inner)
         return root
 
-    def shape(self, written: Json) -> Shape:
+    def shape(self, written: WrittenShape) -> Shape:
         if not isinstance(written, str):
             self.unfilled.append((shape := Shape(), written))
             return shape
         if written not in self.shapes:
             self.shapes[written] = Shape(_short(written))
-            self.unfilled.append((self.shapes[written], self.lock.definitions[written].data))
+            self.unfilled.append((self.shapes[written], written))
         return self.shapes[written]
 
 
-def _body(written: JsonObject, arguments: list[str]) -> Body:
-    whole = written.get("whole")
+def _parameter(argument: str, locked: LockedParameter) -> Parameter:
+    unusual = {key: value for key, value in keys_of(locked).items() if key not in locked.unknown}
+    return replace(usual_parameter(argument, locked.place), **unusual)
+
+
+def _body(locked: LockedBody, arguments: list[str]) -> Body:
     return Body(
-        media_type=written["media_type"],
-        required=written.get("required", False),
-        flattened=not whole,
-        arguments=(whole,) if whole else tuple(arguments),
-        encoding=written.get("encoding", {}),
-        binary=written.get("binary", False),
-        read_only=tuple(written.get("read_only", ())),
-        rules=written.get("rules", {}),
-        xml=written.get("xml", {}),
+        media_type=locked.media_type,
+        required=locked.required,
+        flattened=not locked.whole,
+        arguments=(locked.whole,) if locked.whole else tuple(arguments),
+        encoding=locked.encoding,
+        binary=locked.binary,
+        read_only=locked.read_only,
+        rules=locked.rules,
+        xml=locked.xml,
     )
 
 
 def _short(name: str) -> str:
+    if name.count("/") < 2:
+        raise misfit(name, "is not the name of a definition")
     return name.split("/", 2)[2]

@@ -1,19 +1,31 @@
-"""A tool's entry in a lock. A key that would say "as usual" is left out."""
+"""A tool to its entry in a lock. What is as usual keeps its default, and so goes unwritten."""
 
-import dataclasses
 from collections.abc import Iterable
+from dataclasses import fields, replace
 from itertools import takewhile
 
 from adapter.config.fields import format_duration
-from adapter.model.binding import Body, Parameter
+from adapter.model.binding import Body, Parameter, Place
 from adapter.model.capability import Approval, Capability, Pin
 from adapter.model.operation import Operation, Shape
 from adapter.model.values import Json, JsonObject
 from adapter.openapi.paths import parse_path, segment_fits
 from adapter.review.lock.definitions import Definitions
 from adapter.review.lock.file import LockEntry
-from adapter.review.lock.kept_names import holding
-from adapter.review.lock.yaml_writer import BlockMapping, inline
+from adapter.review.lock.kept_names import locked_name
+from adapter.review.lock.to_text import as_data
+from adapter.review.lock.types import (
+    ALWAYS,
+    NOWHERE,
+    USUAL_PARAMETERS,
+    LockedBody,
+    LockedParameter,
+    LockedPin,
+    LockedTool,
+    WrittenShape,
+    keys_of,
+)
+from adapter.review.lock.yaml_writer import inline
 
 PLAIN_JSON = "application/json"
 """As an Accept header it goes unwritten: it comes and goes with the response's fields, which are written."""
@@ -25,102 +37,82 @@ USUAL_STYLES = {
 }
 
 
-def tool_entry(tool: Capability, definitions: Definitions) -> LockEntry:
+def tool_entry(tool: Capability, definitions: Definitions) -> LockEntry[LockedTool]:
     uses: set[str] = set()
-    defs = tool.operation.schema.get("$defs", {})
+    binding, defs = tool.operation.binding, tool.operation.schema.get("$defs", {})
 
     def written(schema: Json) -> Json:
         return definitions.schema(schema, tool.source, defs, uses)
 
     schema = written({key: value for key, value in tool.schema.items() if key not in ("$defs", "type")})
+    arguments, required = dict(sorted(schema.pop("properties", {}).items())), schema.pop("required", ())
     declared = tool.operation.schema.get("properties", {})
     pins = sorted(tool.pins, key=lambda pin: pin.argument)
-    response = _visible(tool)
-    data = {
-        **holding(tool),
-        **_policy(tool),
-        "pins": {pin.argument: _pin(pin, written(declared.get(pin.argument))) for pin in pins},
-        "unpinned": sorted(tool.unpinned),
-        "description": tool.description,
-        "keywords": list(tool.keywords),
-        "examples": list(tool.examples),
-        "priority": tool.priority,
-        "arguments": BlockMapping(sorted(schema.pop("properties", {}).items())),
-        "required": schema.pop("required", []),
-        "constraints": schema,
-        **_request(tool),
-        "returns": tool.returns if isinstance(tool.returns, str) else sorted(set(tool.returns)) or "nothing",
-    }
-    entry = BlockMapping(_set(data), **_reserved(tool, data["arguments"]))
-    if response and (
-        (fields := definitions.shape(response, tool.source, tool.name, uses)) or tool.returns == "declared"
-    ):
-        entry["response"] = fields
+    parameters = sorted(binding.parameters, key=lambda parameter: parameter.argument)
+    locked = LockedTool(
+        **keys_of(locked_name(tool)),
+        scope=tool.scope,
+        risk=tool.risk,
+        derived_risk=None if tool.derived_risk == tool.risk else tool.derived_risk,
+        approval=_approval(tool.approval) if tool.approval.can_ask or tool.risk == "dangerous" else None,
+        reason=tool.reason,
+        exposure=tool.exposure,
+        rate_limit=str(tool.rate_limit) if tool.rate_limit else "",
+        timeout=format_duration(tool.timeout) if tool.timeout else "",
+        idempotent=tool.idempotent,
+        open=tool.open,
+        allow_slash=tuple(sorted(set(tool.allow_slash))),
+        sensitive=tuple(sorted(set(tool.sensitive))),
+        pins={pin.argument: _pin(pin, written(declared.get(pin.argument))) for pin in pins},
+        unpinned=tuple(sorted(tool.unpinned)),
+        description=tool.description,
+        keywords=tuple(tool.keywords),
+        examples=tuple(tool.examples),
+        priority=tool.priority,
+        arguments=arguments,
+        required=tuple(required),
+        constraints=schema,
+        sent_as="" if binding.template == binding.path else binding.template,
+        query=binding.query,
+        accept="" if binding.accept == PLAIN_JSON else binding.accept,
+        parameters={p.argument: _parameter(p) for p in parameters if p.argument not in tool.omitted},
+        body=_body(binding.body, takes_any=_takes_any(tool)) if binding.body else None,
+        not_paths={argument: tuple(sorted(paths)) for argument, paths in sorted(binding.literals.items()) if paths},
+        longer_paths=_longer_paths(tool.operation) if tool.allow_slash else (),
+        returns=tool.returns if isinstance(tool.returns, str) else tuple(sorted(set(tool.returns))) or "nothing",
+        reserved=_reserved(tool, arguments),
+        response=_response(tool, definitions, uses),
+    )
     definitions.finish()
-    return LockEntry.of(tool.name, entry, uses)
+    return LockEntry.of(tool.name, locked, uses)
 
 
-def usual_parameter(argument: str, place: Json) -> Parameter:
+def usual_parameter(argument: str, place: Place) -> Parameter:
     return Parameter(argument, argument, place, *USUAL_STYLES[place])
 
 
-def _policy(tool: Capability) -> JsonObject:
-    return {
-        "scope": tool.scope,
-        "risk": tool.risk,
-        "derived_risk": tool.derived_risk != tool.risk and tool.derived_risk,
-        "approval": (tool.approval.can_ask or tool.risk == "dangerous") and _approval(tool.approval),
-        "reason": tool.reason,
-        "exposure": tool.exposure != "model" and tool.exposure,
-        "rate_limit": tool.rate_limit and str(tool.rate_limit),
-        "timeout": tool.timeout and format_duration(tool.timeout),
-        "idempotent": tool.idempotent,
-        "open": tool.open,
-        "allow_slash": sorted(set(tool.allow_slash)),
-        "sensitive": sorted(set(tool.sensitive)),
-    }
+def _approval(approval: Approval) -> Approval:
+    if approval.always:
+        return ALWAYS
+    when = (replace(condition, value=_sorted(condition.value), location=NOWHERE) for condition in approval.when)
+    return Approval(NOWHERE, when=tuple(sorted(when, key=lambda condition: inline(as_data(condition)))))
 
 
-def _approval(approval: Approval) -> Json:
-    if approval.always or not approval.when:
-        return "always" if approval.always else "never"
-    written = (
-        {"param": c.param, "op": c.op, "value": _sorted(c.value), **_set({"label": c.label})} for c in approval.when
-    )
-    return {"when": sorted(written, key=inline)}
-
-
-def _pin(pin: Pin, schema: Json) -> JsonObject:
-    return {**({"claim": pin.claim} if pin.claim else {"value": _sorted(pin.value)}), **_set({"fits": schema})}
-
-
-def _request(tool: Capability) -> JsonObject:
-    operation = tool.operation
-    parameters = sorted(operation.binding.parameters, key=lambda parameter: parameter.argument)
-    return {
-        "sent_as": operation.binding.template != operation.binding.path and operation.binding.template,
-        "query": operation.binding.query,
-        "accept": operation.binding.accept != PLAIN_JSON and operation.binding.accept,
-        "parameters": {p.argument: _parameter(p) for p in parameters if p.argument not in tool.omitted},
-        "body": operation.binding.body and _body(operation.binding.body, takes_any=_takes_any(tool)),
-        "not_paths": {
-            argument: sorted(paths) for argument, paths in sorted(operation.binding.literals.items()) if paths
-        },
-        "longer_paths": tool.allow_slash and _longer_paths(operation),
-    }
+def _pin(pin: Pin, schema: Json) -> LockedPin:
+    return LockedPin(claim=pin.claim, value=None if pin.claim else _sorted(pin.value), fits=schema or None)
 
 
 def _takes_any(tool: Capability) -> bool:
     return bool(tool.open or tool.operation.schema.get("additionalProperties"))
 
 
-def _reserved(tool: Capability, arguments: JsonObject) -> JsonObject:
+def _reserved(tool: Capability, arguments: JsonObject) -> tuple[str, ...] | None:
     """Only where a caller chooses names. Elsewhere a spec's API keys and omitted arguments can change freely."""
     parameters = tool.operation.binding.parameters
     if not (_takes_any(tool) or any(_may_be_object(arguments.get(p.argument)) for p in parameters)):
-        return {}
+        return None
     omitted = [parameter.name for parameter in parameters if parameter.argument in tool.omitted]
-    return {"reserved": sorted({*tool.operation.binding.reserved, *tool.omitted, *omitted})}
+    return tuple(sorted({*tool.operation.binding.reserved, *tool.omitted, *omitted}))
 
 
 def _may_be_object(schema: JsonObject | None) -> bool:
@@ -132,38 +124,46 @@ def _may_be_object(schema: JsonObject | None) -> bool:
     return "object" in kinds or ("array" in kinds and _may_be_object(schema.get("items", {})))
 
 
-def _longer_paths(operation: Operation) -> list[str]:
+def _longer_paths(operation: Operation) -> tuple[str, ...]:
     """The other paths that a value with a slash could form."""
     own = parse_path(operation.binding.path).segments()
     fixed = list(takewhile(lambda segment: "{}" not in segment, own))
-    return sorted(
+    longer = (
         path
         for path in operation.binding.peers
         if len(segments := parse_path(path).segments()) > len(own) and all(map(segment_fits, segments, fixed))
     )
+    return tuple(sorted(longer))
 
 
-def _parameter(parameter: Parameter) -> Json:
+def _parameter(parameter: Parameter) -> LockedParameter:
     usual = usual_parameter(parameter.argument, parameter.place)
     if parameter == usual:
-        return parameter.place
-    values = {field.name: getattr(parameter, field.name) for field in dataclasses.fields(parameter)}
-    return {"place": parameter.place, **{key: value for key, value in values.items() if value != getattr(usual, key)}}
+        return USUAL_PARAMETERS[parameter.place]
+    values = {field.name: getattr(parameter, field.name) for field in fields(parameter)}
+    unusual = {key: value for key, value in values.items() if value != getattr(usual, key)}
+    return LockedParameter(place=parameter.place, **unusual)
 
 
-def _body(body: Body, *, takes_any: bool) -> JsonObject:
-    """Its arguments are those that are not parameters."""
-    written = {
-        "media_type": body.media_type,
-        "required": body.required,
-        "whole": not body.flattened and body.arguments[0],
-        "binary": body.binary,
-        "encoding": _sorted(body.encoding),
-        "rules": _sorted(body.rules),
-        "xml": _sorted(body.xml),
-        "read_only": takes_any and sorted(body.read_only),
-    }
-    return _set(written)
+def _body(body: Body, *, takes_any: bool) -> LockedBody:
+    return LockedBody(
+        media_type=body.media_type,
+        required=body.required,
+        whole="" if body.flattened else body.arguments[0],
+        binary=body.binary,
+        encoding=_sorted(body.encoding),
+        rules=_sorted(body.rules),
+        xml=_sorted(body.xml),
+        read_only=tuple(sorted(body.read_only)) if takes_any else (),
+    )
+
+
+def _response(tool: Capability, definitions: Definitions, uses: set[str]) -> WrittenShape:
+    """A shape with no fields is a plain value, which matters only under `returns: declared`."""
+    if (visible := _visible(tool)) is None:
+        return None
+    written = definitions.shape(visible, tool.source, tool.name, uses)
+    return written if written or tool.returns == "declared" else None
 
 
 def _visible(tool: Capability) -> Shape | None:
@@ -185,10 +185,6 @@ def _narrowed(shape: Shape, paths: Iterable[str]) -> Shape:
         inner = shape.fields.get(key, shape.others) or Shape(anything=True)
         narrowed.fields[key] = inner if "" in below else _narrowed(inner, below)
     return narrowed
-
-
-def _set(values: JsonObject) -> JsonObject:
-    return {key: value for key, value in values.items() if value}
 
 
 def _sorted(value: Json) -> Json:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from adapter.review.diff.change import KINDS, Change, code, codes
+from adapter.review.diff.change import KINDS, Change
+from adapter.review.diff.words.quoting import code, codes
 from adapter.review.lock.file import Lock, lock_file
 
 MAX_COMMENT = 60_000

@@ -8,9 +8,6 @@ from typing import NamedTuple
 from adapter.model.values import Json, JsonObject
 from adapter.review.lock.yaml_writer import inline
 
-PROSE = frozenset({"description", "title", "examples", "example", "default", "deprecated", "$comment"})
-"""They constrain nothing, but a model reads them."""
-
 
 class Constraint(NamedTuple):
     keywords: tuple[str, ...]

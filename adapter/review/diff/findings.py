@@ -1,0 +1,265 @@
+"""What the rules find, with no prose. A finding knows no route, so that routes can share the work of finding it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from adapter.model.capability import Approval, Returns
+from adapter.model.route import Audience
+from adapter.model.values import Json, Risk
+from adapter.review.lock.types import LockedParameter, LockedPin, LockedSource, LockedTool
+
+Part: TypeAlias = Literal["route", "identity", "introspection", "source", "tool"]
+"""What a setting belongs to."""
+
+
+class SettingChanged(NamedTuple):
+    """None is a value that is not set."""
+
+    part: Part
+    key: str
+    before: Any
+    after: Any
+    source: str = ""
+    only_burst: bool = False
+    """A rate that widens although it is no faster."""
+
+
+# Of a route.
+
+
+class RouteAdded(NamedTuple):
+    tools: int
+    issuer: str
+
+
+class RouteRemoved(NamedTuple):
+    tools: int
+
+
+class InstructionsGiven(NamedTuple):
+    text: str
+
+
+class SourceAdded(NamedTuple):
+    name: str
+    source: LockedSource
+
+
+class IntrospectionSwitched(NamedTuple):
+    on: bool
+
+
+class ApproversChanged(NamedTuple):
+    before: Audience | None
+    after: Audience | None
+
+
+class SelfApprovalAllowed(NamedTuple):
+    """On a route that had no approvers."""
+
+
+class WebhookAdded(NamedTuple):
+    url: str
+
+
+class ToolOpened(NamedTuple):
+    entry: LockedTool
+    to: Audience
+
+
+class ToolClosed(NamedTuple):
+    to: Audience
+
+
+class CallersReplaced(NamedTuple):
+    tools: list[str]
+    before: Audience
+    after: Audience
+
+
+class CallersLost(NamedTuple):
+    tools: list[str]
+    to: Audience
+
+
+class GlobsChanged(NamedTuple):
+    """They open or close nothing today, but will as the spec grows."""
+
+    key: Literal["allow", "deny"]
+    globs: list[str]
+    added: bool
+
+
+class DeniedChanged(NamedTuple):
+    names: list[str]
+
+
+class Unexplained(NamedTuple):
+    """The lock's text differs, and no rule found anything."""
+
+
+RouteFact: TypeAlias = (
+    RouteAdded
+    | RouteRemoved
+    | InstructionsGiven
+    | SourceAdded
+    | IntrospectionSwitched
+    | ApproversChanged
+    | SelfApprovalAllowed
+    | WebhookAdded
+    | ToolOpened
+    | ToolClosed
+    | CallersReplaced
+    | CallersLost
+    | GlobsChanged
+    | DeniedChanged
+    | Unexplained
+)
+
+# Of a tool.
+
+
+class Renamed(NamedTuple):
+    former: str
+
+
+class RiskChanged(NamedTuple):
+    before: Risk
+    after: Risk
+    reason: str
+
+
+class OpenedBelowRisk(NamedTuple):
+    derived: Risk
+    risk: Risk
+    reason: str
+
+
+class ApprovalChanged(NamedTuple):
+    before: Approval
+    after: Approval
+    reason: str
+
+
+class ApprovalReworded(NamedTuple):
+    before: Approval
+    after: Approval
+
+
+class OpenedWithLessApproval(NamedTuple):
+    approval: Approval
+    reason: str
+
+
+class PinSet(NamedTuple):
+    argument: str
+    before: LockedPin | None
+    after: LockedPin
+
+
+class PinRemoved(NamedTuple):
+    argument: str
+    pin: LockedPin
+    caller_chooses: bool
+    unpinned: bool
+
+
+class UnpinnedChanged(NamedTuple):
+    arguments: list[str]
+    marked: bool
+
+
+class SendingChanged(NamedTuple):
+    """None is a place in the body."""
+
+    argument: str
+    before: LockedParameter | None
+    after: LockedParameter | None
+
+
+class PathsChanged(NamedTuple):
+    argument: str
+    paths: list[str]
+    allowed: bool
+
+
+class ReturnsChanged(NamedTuple):
+    before: Returns
+    after: Returns
+
+
+ToolFact: TypeAlias = (
+    Renamed
+    | RiskChanged
+    | OpenedBelowRisk
+    | ApprovalChanged
+    | ApprovalReworded
+    | OpenedWithLessApproval
+    | PinSet
+    | PinRemoved
+    | UnpinnedChanged
+    | SendingChanged
+    | PathsChanged
+    | ReturnsChanged
+)
+
+# Of a tool's arguments or response, at a dotted path. The empty path is the whole.
+
+Effect: TypeAlias = Literal["looser", "tighter"]
+Treatment: TypeAlias = Literal["accepted", "refused", "undropped", "unchecked", "required", "optional"]
+
+
+class ArgumentChanged(NamedTuple):
+    path: str
+    now: Treatment
+
+
+class UndeclaredChanged(NamedTuple):
+    path: str
+    accepted: bool
+
+
+class OptionsChanged(NamedTuple):
+    path: str
+    values: list[Json]
+    accepted: bool
+
+
+class KeywordChanged(NamedTuple):
+    path: str
+    keyword: str | None
+    """None where several change together. The values are then mappings of them."""
+    before: Json
+    after: Json
+    effect: Effect | None = None
+
+
+class KeywordTouched(NamedTuple):
+    """There are no two values to show: what it refers to has changed, or a null came or went."""
+
+    path: str
+    keyword: str
+
+
+class ResponseFieldChanged(NamedTuple):
+    path: str | None
+    """None is an answer that is a plain value."""
+    inside: list[str]
+    readable: bool
+
+
+SchemaFact: TypeAlias = (
+    ArgumentChanged | UndeclaredChanged | OptionsChanged | KeywordChanged | KeywordTouched | ResponseFieldChanged
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Finding:
+    kind: str
+    """One of `change.KINDS`, which has its direction."""
+    fact: SettingChanged | RouteFact | ToolFact | SchemaFact
+    tool: str | None = None
+    weight: int = 0
+    """Within a kind, the heavier comes first."""
+    definition: str | None = None
+    """The shared schema or shape that it was found in."""

@@ -1,0 +1,222 @@
+"""Compares two argument schemas by the values that they accept. Only a certain narrowing is called one."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from adapter.model.values import Json, JsonObject, same_value
+from adapter.review.diff.change import twin
+from adapter.review.diff.findings import (
+    ArgumentChanged,
+    Effect,
+    Finding,
+    KeywordChanged,
+    KeywordTouched,
+    OptionsChanged,
+    SchemaFact,
+    Treatment,
+    UndeclaredChanged,
+)
+from adapter.review.diff.pair import LockPair, ToolPair
+from adapter.review.diff.rules.constraints import CONSTRAINTS, Constraint, options
+from adapter.review.diff.rules.schemas import (
+    BRANCHES,
+    is_composed,
+    is_free_form,
+    needed,
+    resolved,
+    typed,
+    unwrapped,
+    writable,
+)
+from adapter.review.lock.definitions import PROSE
+from adapter.review.lock.from_text import DamagedLock, misfit
+from adapter.review.lock.types import LockedTool
+
+_STRUCTURE = {"properties", "required", "additionalProperties", "items", *BRANCHES}
+_KNOWN = _STRUCTURE.union(*(constraint.keywords for constraint in CONSTRAINTS))
+
+
+class _Place(NamedTuple):
+    path: str = ""
+    composed: bool = False
+    """Other branches may declare the same fields, so removing one here may leave it unconstrained."""
+    merged: bool = False
+    """Under an `allOf`. Where its branches' types conflict the validator picks one, so a new type may accept more."""
+    argument: str | None = None
+    """The one that it is in."""
+    definition: str | None = None
+    """The innermost that both schemas refer to on the way here."""
+
+    def inside(self, step: str) -> "_Place":
+        path = f"{self.path}.{step}" if self.path and step != "[]" else self.path + step
+        return self._replace(path=path, argument=step if self.argument is None else self.argument)
+
+
+def argument_findings(pair: LockPair, tool: ToolPair) -> list[Finding]:
+    old, new, differences = tool.old, tool.new, tool.differences
+    pinned_once = old.pins.keys() ^ new.pins.keys()
+    comparison = _SchemaComparison(pair, tool.name, is_open=new.open)
+    try:
+        found = list(comparison.changes(_schema(old, pinned_once), _schema(new, pinned_once)))
+    except DamagedLock:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        # A schema is JSON of no fixed form, so a keyword's value shows to be wrong only where it is used.
+        raise misfit(tool.former, "has a schema that is not valid") from error
+    reported = comparison.reported | pinned_once
+    for argument in reported - {None}:
+        differences.claim("arguments", str(argument))
+        differences.claim("pins", str(argument), "fits")
+    if set(old.required) ^ set(new.required) <= reported:
+        differences.claim("required")
+    if None in reported:
+        differences.claim("constraints")
+    return found
+
+
+def _schema(tool: LockedTool, apart: set[str]) -> JsonObject:
+    """Without the arguments that only one of the two entries pins, which are reported as pins."""
+    return {
+        **tool.constraints,
+        "properties": {argument: schema for argument, schema in tool.schemas.items() if argument not in apart},
+        "required": [argument for argument in tool.required if argument not in apart],
+    }
+
+
+class _SchemaComparison:
+    def __init__(self, pair: LockPair, tool: str, *, is_open: bool) -> None:
+        self.pair, self.tool, self.is_open = pair, tool, is_open
+        self.waiting: deque[tuple[Json, Json, _Place]] = deque()
+        self.seen: dict[tuple[int, int, bool, bool], Json] = {}
+        self.reported: set[str | None] = set()
+        """The arguments with a finding outside the definitions. None stands for the arguments as a whole."""
+
+    def changes(self, old: JsonObject, new: JsonObject) -> Iterator[Finding]:
+        """Breadth first, so that a shared definition is reported at its shortest path."""
+        self.waiting.append((old, new, _Place()))
+        while self.waiting:
+            before, after, place = self.waiting.popleft()
+            key = id(before), id(after), place.composed, place.merged
+            if before is False or after is False:
+                if before is not after:
+                    kind = twin("constraint-loosened", widens=before is False)
+                    yield self.treated(kind, place, "accepted" if before is False else "refused")
+            elif not self.same(before, after) and (key not in self.seen or before is True or after is True):
+                self.seen[key] = before, after  # Kept, so that their ids are not used again.
+                if isinstance(after, dict) and "$ref" in after and before == after:
+                    place = place._replace(definition=after["$ref"])
+                yield from self.node(resolved(before, self.pair.old), resolved(after, self.pair.new), place)
+
+    def node(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+        if not (place.merged or place.composed) and any((key in old) != (key in new) for key in BRANCHES):
+            old, new = unwrapped(old, self.pair.old), unwrapped(new, self.pair.new)
+        composed, merged = is_composed(old) or is_composed(new), "allOf" in old or "allOf" in new
+        place = place._replace(composed=place.composed or composed, merged=place.merged or merged)
+        if not place.merged:
+            old, new = typed(old), typed(new)
+        for constraint in CONSTRAINTS:
+            yield from self.constraint(constraint, old, new, place)
+        yield from self.properties(old, new, place)
+        yield from self.undeclared(old, new, place)
+        self.waiting.append((old.get("items", True), new.get("items", True), place.inside("[]")))
+        for keyword in BRANCHES:
+            yield from self.branches(keyword, old.get(keyword, []), new.get(keyword, []), place)
+        for keyword in sorted((old.keys() | new.keys()) - _KNOWN):
+            if (keyword in old) != (keyword in new) or not self.same(old[keyword], new[keyword]):
+                kind = "description-changed" if keyword in PROSE else "constraint-changed"
+                before, after = old.get(keyword), new.get(keyword)
+                if same_value(before, after):
+                    yield self.found(kind, place, KeywordTouched(place.path, keyword))
+                else:
+                    yield self.found(kind, place, KeywordChanged(place.path, keyword, before, after))
+
+    def constraint(self, constraint: Constraint, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+        before, after = ({key: side[key] for key in constraint.keywords if key in side} for side in (old, new))
+        if same_value(before, after):
+            return
+        looser, tighter = not constraint.covers(before, after), not constraint.covers(after, before)
+        # Two patterns cannot be ordered. Any other exchange accepts something new for certain.
+        certain = not (tighter and "pattern" in after) if looser else tighter and not (place.merged and "type" in after)
+        kind = twin("constraint-loosened", widens=looser) if certain else "constraint-changed"
+        effect: Effect | None = None if looser == tighter else "looser" if looser else "tighter"
+        was, now = options(before), options(after)
+        if was is not None and now is not None and (looser or tighter):
+            values = [now[text] for text in now if text not in was] or [was[text] for text in was if text not in now]
+            yield self.found(kind, place, OptionsChanged(place.path, values, accepted=looser))
+        elif len(keywords := before.keys() | after.keys()) == 1:
+            (key,) = keywords
+            yield self.found(kind, place, KeywordChanged(place.path, key, old.get(key), new.get(key), effect))
+        else:
+            yield self.found(kind, place, KeywordChanged(place.path, None, before or None, after or None, effect))
+
+    def properties(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+        before, after = writable(old), writable(new)
+        if self.is_open or _others(new, place) is not False:
+            for name in sorted(old.get("properties", {}).keys() - before.keys() - new.get("properties", {}).keys()):
+                yield self.treated("constraint-loosened", place.inside(name), "undropped")
+        for name in sorted(before.keys() | after.keys()):
+            if name not in before:
+                yield self.treated("argument-added", place.inside(name), "accepted")
+            elif name in after:
+                self.waiting.append((before[name], after[name], place.inside(name)))
+            elif self.is_open or _others(new, place) is not False or "patternProperties" in new:
+                yield self.treated("constraint-loosened", place.inside(name), "unchecked")
+            else:
+                kind = "constraint-changed" if place.composed else "argument-removed"
+                yield self.treated(kind, place.inside(name), "refused")
+        required = needed(new)
+        for name in sorted(needed(old) ^ required):
+            # A new argument is reported already, and so is one that is gone from the schema altogether.
+            if (name in before) == (name in after) or (name in before and name in new.get("properties", {})):
+                # To require a field is also to declare it.
+                declares = name in required and name not in after
+                kind = "constraint-changed" if declares else twin("constraint-loosened", widens=name not in required)
+                yield self.treated(kind, place.inside(name), "required" if name in required else "optional")
+
+    def undeclared(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+        before, after = _others(old, place), _others(new, place)
+        said = [side.get("additionalProperties") for side in (old, new)]
+        if (before is False) != (after is False):
+            kind = twin("constraint-loosened", widens=before is False)
+            yield self.found(kind, place, UndeclaredChanged(place.path, accepted=before is False))
+        elif (said[0] is None) != (said[1] is None) and (place.composed or self.is_open):
+            yield self.found("constraint-changed", place, KeywordChanged(place.path, "additionalProperties", *said))
+        else:
+            self.waiting.append((before, after, place.inside("*")))
+
+    def branches(self, keyword: str, old: list[Json], new: list[Json], place: _Place) -> Iterator[Finding]:
+        gone = [branch for branch in old if not any(self.same(branch, other) for other in new)]
+        come = [branch for branch in new if not any(self.same(other, branch) for other in old)]
+        if len(gone) == len(come):
+            self.waiting += [(before, after, place) for before, after in zip(gone, come, strict=True)]
+            return
+        if not new or (come if keyword != "allOf" and old else gone):
+            kind = "constraint-loosened"
+        elif keyword == "allOf" or not old or any(is_free_form(resolved(b, self.pair.new)) for b in new):
+            kind = "constraint-changed"  # A branch also declares fields, and so opens or closes the others.
+        else:
+            kind = "constraint-tightened"
+        yield self.found(kind, place, KeywordChanged(place.path, keyword, gone or None, come or None))
+
+    def same(self, old: Json, new: Json) -> bool:
+        return old == new and same_value(old, new) and not self.refers_to_a_change(new)
+
+    def refers_to_a_change(self, node: Json) -> bool:
+        if isinstance(node, dict):
+            name = node.get("$ref")
+            return (isinstance(name, str) and name in self.pair.touched) or self.refers_to_a_change([*node.values()])
+        return isinstance(node, list) and any(map(self.refers_to_a_change, node))
+
+    def treated(self, kind: str, place: _Place, now: Treatment) -> Finding:
+        return self.found(kind, place, ArgumentChanged(place.path, now))
+
+    def found(self, kind: str, place: _Place, fact: SchemaFact) -> Finding:
+        if place.definition is None:
+            self.reported.add(place.argument)
+        return Finding(kind, fact, self.tool, definition=place.definition)
+
+
+def _others(schema: JsonObject, place: _Place) -> Json:
+    """What an undeclared field must fit. Declaring a field closes an object, and the arguments are always closed."""
+    return schema.get("additionalProperties", bool(place.path) and not schema.get("properties"))

@@ -1,0 +1,102 @@
+"""The rules for the response fields that a model may see."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from adapter.policy.rules.returns import breadth, is_under, listed, lists
+from adapter.review.diff.change import twin
+from adapter.review.diff.findings import Finding, ResponseFieldChanged, ReturnsChanged
+from adapter.review.diff.pair import LockPair, ToolPair
+from adapter.review.lock.definitions import ANYTHING, OTHERS, field_name, fields_of
+from adapter.review.lock.file import Lock
+from adapter.review.lock.types import LockedTool, WrittenShape
+
+
+class _Side(NamedTuple):
+    tool: LockedTool
+    lock: Lock
+
+    @property
+    def shape(self) -> WrittenShape:
+        return () if self.tool.response is None else self.tool.response
+
+
+class _Field(NamedTuple):
+    path: str | None
+    inside: list[str]
+    definition: str | None = None
+
+
+def response_findings(pair: LockPair, tool: ToolPair) -> list[Finding]:
+    found = []
+    old, new = _Side(tool.old, pair.old), _Side(tool.new, pair.new)
+    before, after = tool.old.returned, tool.new.returned
+    if breadth(before) != breadth(after):
+        kind = twin("field-added", widens=breadth(after) > breadth(before))
+        found.append(Finding(kind, ReturnsChanged(before, after), tool.name, 1))
+    for readable, side, other in ((True, new, old), (False, old, new)):
+        for path, inside, definition in _gained(side, other, pair.touched):
+            fact = ResponseFieldChanged(path, inside, readable)
+            found.append(Finding(twin("field-added", widens=readable), fact, tool.name, definition=definition))
+    if any(finding.definition is None for finding in found):
+        tool.differences.claim_keys(("returns", "response"))
+    return found
+
+
+def _gained(side: _Side, other: _Side, touched: set[str]) -> Iterator[_Field]:
+    """What the first entry lets through and the second does not."""
+    same_rule = side.tool.returned == other.tool.returned
+    if other.tool.returned == "all" and not same_rule:
+        return
+    if side.tool.returned == "declared" and side.tool.response == [] and other.tool.response != []:
+        yield _Field(None, [])
+    paths = () if same_rule else listed(side.tool.returned)
+    yield from (_Field(path, []) for path in paths if not _passes(path, other))
+    for path, inside, definition in _only_in(side, other, touched):
+        if not any(is_under(longer, path) for longer in paths):
+            yield _Field(path, inside, definition)
+
+
+def _passes(path: str, side: _Side) -> bool:
+    """Whether all that a listed path lets through gets through this entry too."""
+    if side.tool.returned != "declared":
+        return lists(side.tool.returned, path)
+    fields = fields_of(side.shape, side.lock)
+    for step in path.split("."):
+        if ANYTHING in fields:
+            return True
+        if step not in fields and OTHERS not in fields:
+            return False
+        fields = fields_of(fields.get(step, fields.get(OTHERS)), side.lock)
+    return not fields or ANYTHING in fields
+
+
+def _only_in(side: _Side, other: _Side, touched: set[str]) -> Iterator[tuple[str, list[str], str | None]]:
+    """The declared fields that only the first entry has.
+
+    Each comes at its shortest path, with the fields inside it and the definition that both entries have there.
+    """
+    returns = side.tool.returned
+    waiting: deque[tuple[WrittenShape, WrittenShape, str, str | None]] = deque([(side.shape, other.shape, "", None)])
+    seen = set()
+    while waiting:
+        shape, other_shape, path, definition = waiting.popleft()
+        both = tuple(each if isinstance(each, str) else id(each) for each in (shape, other_shape))
+        is_shared = isinstance(shape, str) and shape == other_shape
+        if both in seen or (is_shared and shape not in touched):
+            continue
+        seen.add(both)
+        definition = shape if is_shared else definition
+        fields, others = fields_of(shape, side.lock), fields_of(other_shape, other.lock)
+        for key, inner in fields.items():
+            if key in others:
+                if inner:
+                    waiting.append((inner, others[key], f"{path}{field_name(key)}.", definition))
+            # A listed path lets all of an object through, declared or not, but not an object in place of a scalar.
+            elif key != ANYTHING or returns == "declared" or (returns != "all" and not others):
+                inside = [field_name(name) for name in fields_of(inner, side.lock) if name != ANYTHING]
+                yield path + field_name(key), inside, definition
+        if OTHERS in fields:  # A field that is no longer named now has the shape of the map's values.
+            unnamed = (key for key in others if key not in fields)
+            waiting += [(fields[OTHERS], others[key], f"{path}{key}.", definition) for key in unnamed]

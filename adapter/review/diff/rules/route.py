@@ -1,0 +1,131 @@
+"""The rules for a route as a whole. They call those for its grants, tools and settings."""
+
+from collections.abc import Iterator
+
+from adapter.policy.rules.approvers import admits_more
+from adapter.review.diff.change import twin
+from adapter.review.diff.findings import (
+    ApproversChanged,
+    DeniedChanged,
+    Finding,
+    InstructionsGiven,
+    IntrospectionSwitched,
+    Renamed,
+    RouteAdded,
+    RouteRemoved,
+    SelfApprovalAllowed,
+    SettingChanged,
+    SourceAdded,
+    WebhookAdded,
+)
+from adapter.review.diff.pair import LockPair
+from adapter.review.diff.rules.grants import access_findings, glob_findings
+from adapter.review.diff.rules.settings import setting_findings
+from adapter.review.diff.rules.tool import ToolRules
+from adapter.review.lock.file import Lock
+from adapter.review.lock.types import LockedIdentity, LockedRoute
+
+_NO_SETTINGS = ("version", "route", "identity", "sources", "grants", "deny", "approvers")
+_OF_APPROVERS = ("allow_requester", "approval_ttl", "approval_webhook")
+
+
+def added_route(lock: Lock) -> list[Finding]:
+    pair = LockPair(_nothing(lock.route), lock)
+    found = [Finding("route-added", RouteAdded(len(lock.tools), lock.head.identity.issuer))]
+    found += (*access_findings(pair), *_sources(pair), *_approvers(pair, tightened=False))
+    if lock.head.instructions:
+        found.append(Finding("instructions-changed", InstructionsGiven(lock.head.instructions)))
+    return found
+
+
+def removed_route(lock: Lock) -> list[Finding]:
+    removed = Finding("route-removed", RouteRemoved(len(lock.tools)))
+    return [removed, *access_findings(LockPair(lock, _nothing(lock.route)))]
+
+
+def changed_route(pair: LockPair, tool_rules: ToolRules) -> list[Finding]:
+    found = [*access_findings(pair), *_tools(pair, tool_rules)]
+    found += glob_findings(pair, found)
+    found += _approvers(pair, tightened=any(finding.kind == "approval-tightened" for finding in found))
+    found += (*_identity(pair), *_sources(pair), *_active(pair))
+    found += setting_findings("route", pair.head, pair.old.head, pair.new.head, skip=_NO_SETTINGS)
+    return [*found, *_denied(pair)]
+
+
+def _nothing(route: str) -> Lock:
+    lock = Lock(route, b"")
+    lock.head = LockedRoute(version=0, rules=0, identity=LockedIdentity(issuer=""))
+    return lock
+
+
+def _tools(pair: LockPair, tool_rules: ToolRules) -> Iterator[Finding]:
+    for tool in pair.changed_tools:
+        if tool.former != tool.name:
+            tool.differences.claim_keys(("name", "seal"))
+            yield Finding("tool-renamed", Renamed(tool.former), tool.name)
+        findings = tool_rules.findings(pair, tool)
+        for finding in findings:
+            if finding.definition:
+                pair.entries.claim("definitions", finding.definition)
+        yield from findings
+    # A definition comes or goes only with a reference to it, which is a difference of its own.
+    for name in pair.old.definitions.keys() ^ pair.new.definitions.keys():
+        pair.entries.claim("definitions", name)
+
+
+def _approvers(pair: LockPair, *, tightened: bool) -> Iterator[Finding]:
+    """`tightened` says that some call now waits that did not."""
+    head, before, after = pair.new.head, pair.old.head.approvers, pair.new.head.approvers
+    if pair.head.at("approvers"):
+        pair.head.claim("approvers")
+        # A route's first approvers then only let through what went unasked before, or tools that are reported as new.
+        widens = admits_more(before, after) and not (before is None and tightened)
+        yield Finding(twin("approvers-widened", widens=widens), ApproversChanged(before, after))
+    if before is None or after is None:
+        pair.head.claim_keys(_OF_APPROVERS)
+    if before is None and head.allow_requester:
+        yield Finding("approvers-widened", SelfApprovalAllowed())
+    if before is None and head.approval_webhook:
+        yield Finding("upstream-changed", WebhookAdded(head.approval_webhook))
+
+
+def _identity(pair: LockPair) -> Iterator[Finding]:
+    old, new, differences = pair.old.head.identity, pair.new.head.identity, pair.head.within("identity")
+    yield from setting_findings("identity", differences, old, new, skip=("introspection",))
+    was, now = old.introspection, new.introspection
+    if was and now:
+        yield from setting_findings("introspection", differences.within("introspection"), was, now)
+    elif was or now:
+        differences.claim("introspection")
+        yield Finding(twin("guard-loosened", widens=not now), IntrospectionSwitched(on=bool(now)))
+
+
+def _sources(pair: LockPair) -> Iterator[Finding]:
+    before, after = pair.old.head.sources, pair.new.head.sources
+    for name, source in after.items():
+        if name in before:
+            yield from setting_findings("source", pair.head.within("sources", name), before[name], source, source=name)
+        else:
+            yield Finding("upstream-changed", SourceAdded(name, source))
+    # A source that is gone is no longer called, and its tools are reported.
+    pair.head.within("sources").claim_keys(before.keys() ^ after.keys())
+
+
+def _active(pair: LockPair) -> Iterator[Finding]:
+    """What is active matters only among the tools that the route has on both sides."""
+    pair.head.claim("active")
+    before, after = (
+        "all" if head.active == "all" else sorted(names[name] for name in head.active if name in names) or None
+        for head, names in ((pair.old.head, pair.kept), (pair.new.head, {name: name for name in pair.kept.values()}))
+    )
+    if before != after:
+        yield Finding("other-change", SettingChanged("route", "active", before, after))
+
+
+def _denied(pair: LockPair) -> Iterator[Finding]:
+    old, new, differences = pair.old, pair.new, pair.entries.within("denied")
+    if names := [name for name in old.denied if name in new.denied and differences.at(name)]:
+        differences.claim_keys(names)
+        yield Finding("other-change", DeniedChanged(names))
+    # An entry comes and goes with its name under `deny`.
+    differences.claim_keys(set(old.head.deny) ^ set(new.head.deny))

@@ -1,0 +1,60 @@
+"""Reads an argument schema of a lock as the validator does, so that two can be compared keyword by keyword."""
+
+from adapter.model.values import Json, JsonObject
+from adapter.review.lock.definitions import PROSE
+from adapter.review.lock.file import Lock
+
+BRANCHES = ("allOf", "anyOf", "oneOf")
+_SCALARS = ("string", "number", "integer", "boolean", "null")
+
+
+def resolved(schema: Json, lock: Lock) -> JsonObject:
+    followed = set()
+    while isinstance(schema, dict) and isinstance(name := schema.get("$ref"), str) and name not in followed:
+        followed.add(name)
+        beside = {key: value for key, value in schema.items() if key != "$ref"}
+        target = lock.definition(name)
+        if not isinstance(target, dict) or not beside.keys() <= PROSE:
+            return {**beside, "allOf": [target, *beside.get("allOf", [])]}
+        schema = {**target, **beside}
+    return schema if isinstance(schema, dict) else {}
+
+
+def unwrapped(schema: JsonObject, lock: Lock) -> JsonObject:
+    """As one schema, where `allOf` or `anyOf` only wraps a scalar, lets it be null or lists bare types."""
+    keywords = schema.keys() - PROSE
+    if keywords != {"anyOf"} and (keywords != {"allOf"} or len(schema["allOf"]) != 1):
+        return schema
+    branches = [resolved(branch, lock) for branch in schema[keywords.pop()]]
+    if not branches or not all(branch.get("type") in _SCALARS for branch in branches):
+        return schema
+    first, *others = sorted(branches, key=len, reverse=True)
+    binds_null = not first.keys().isdisjoint(("enum", "const", "not", "if", *BRANCHES))
+    if len(first) > 1 and others and (binds_null or others != [{"type": "null"}]):
+        return schema
+    types = sorted({branch["type"] for branch in branches})
+    return {**first, **{key: schema[key] for key in schema.keys() & PROSE}, "type": types if others else types[0]}
+
+
+def typed(schema: JsonObject) -> JsonObject:
+    """With the type that the validator infers."""
+    implied = "object" if "properties" in schema else "array" if "items" in schema else None
+    return {"type": implied, **schema} if implied and "anyOf" not in schema else schema
+
+
+def writable(schema: JsonObject) -> JsonObject:
+    """Read-only fields are dropped from a call."""
+    return {name: field for name, field in schema.get("properties", {}).items() if field != {"readOnly": True}}
+
+
+def needed(schema: JsonObject) -> set[str]:
+    return set(schema.get("required", [])) - (set(schema.get("properties", {})) - set(writable(schema)))
+
+
+def is_composed(schema: JsonObject) -> bool:
+    branches = [branch for keyword in BRANCHES for branch in schema.get(keyword, []) if branch != {"type": "null"}]
+    return len(branches) + ("properties" in schema or "items" in schema) > 1
+
+
+def is_free_form(schema: JsonObject) -> bool:
+    return not schema.get("properties") and schema.get("type") not in _SCALARS

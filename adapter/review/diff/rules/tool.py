@@ -1,0 +1,83 @@
+"""The rules for two entries of one tool."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from adapter.review.diff.change import twin
+from adapter.review.diff.findings import Finding, PathsChanged, SendingChanged
+from adapter.review.diff.pair import LockPair, ToolPair
+from adapter.review.diff.rules.approval import approval_findings, risk_findings
+from adapter.review.diff.rules.arguments import argument_findings
+from adapter.review.diff.rules.pins import pin_findings
+from adapter.review.diff.rules.response import response_findings
+from adapter.review.diff.rules.settings import setting_findings
+from adapter.review.lock.types import LockedTool
+
+_NO_SETTINGS = (
+    "pins",
+    "arguments",
+    "required",
+    "constraints",
+    "parameters",
+    "not_paths",
+    "returns",
+    "response",
+    "seal",
+)
+
+
+class ToolRules:
+    """Judges a pair of entries once, however many routes have it."""
+
+    def __init__(self) -> None:
+        self._known: dict[ToolPair, list[Finding]] = {}
+
+    def findings(self, pair: LockPair, tool: ToolPair) -> list[Finding]:
+        if tool not in self._known:
+            _claim_what_follows(tool)
+            self._known[tool] = [
+                *risk_findings(tool, scope_is_needed=pair.new.head.require_catalog_scope),
+                *approval_findings(tool),
+                *pin_findings(tool),
+                *argument_findings(pair, tool),
+                *_request_findings(tool),
+                *response_findings(pair, tool),
+                *setting_findings("tool", tool.differences, tool.old, tool.new, skip=_NO_SETTINGS, tool=tool.name),
+            ]
+        return self._known[tool]
+
+
+def _claim_what_follows(tool: ToolPair) -> None:
+    """The keys that change only along with another, which is reported."""
+    old, new, differences = tool.old, tool.new, tool.differences
+    if any(map(differences.at, ("operation", "source", "domain"))):
+        differences.claim("seal")
+    if bool(old.allow_slash) != bool(new.allow_slash):
+        differences.claim("longer_paths")
+    if (old.reserved is None) != (new.reserved is None):
+        differences.claim("reserved")
+    if _body_follows_arguments(old, new):
+        differences.claim("body")
+
+
+def _body_follows_arguments(old: LockedTool, new: LockedTool) -> bool:
+    """Whether the body came, went or became required only with arguments that are reported themselves."""
+    if old.body is None or new.body is None:
+        return old.schemas.keys() != new.schemas.keys()
+    return replace(old.body, required=new.body.required) == new.body and old.required != new.required
+
+
+def _request_findings(tool: ToolPair) -> Iterator[Finding]:
+    old, new, parameters = tool.old, tool.new, tool.differences.within("parameters")
+    # The parameter of an argument that comes or goes is part of that argument.
+    parameters.claim_keys(old.schemas.keys() | new.schemas.keys())
+    for argument in sorted(old.schemas.keys() & new.schemas.keys()) if parameters.found else ():
+        if parameters.at(argument):
+            fact = SendingChanged(argument, old.parameters.get(argument), new.parameters.get(argument))
+            yield Finding("request-changed", fact, tool.name)
+    tool.differences.claim("not_paths")
+    for widens, wider, narrower in ((True, new, old), (False, old, new)):
+        for argument, paths in narrower.not_paths.items():
+            if freed := [path for path in paths if path not in wider.not_paths.get(argument, ())]:
+                kind = twin("constraint-loosened", widens=widens)
+                yield Finding(kind, PathsChanged(argument, freed, allowed=widens), tool.name)

@@ -1,0 +1,66 @@
+"""What was found of a route, its grants and its approvers, in words."""
+
+from typing import assert_never
+
+from adapter.model.route import Audience
+from adapter.review.diff import findings
+from adapter.review.diff.words.quoting import code, codes, now_or_no_longer
+from adapter.review.lock.types import LockedTool
+
+
+def route_predicate(fact: findings.RouteFact, tool: str, *, widens: bool) -> str:
+    match fact:
+        case findings.ToolOpened(entry, to):
+            return f"now opens {tool} ({_about(entry)}) to {_who(to)}"
+        case findings.ToolClosed(to):
+            return f"no longer opens {tool} to {_who(to)}"
+        case findings.CallersReplaced(tools, before, after):
+            return f"now opens {codes(tools)} {'to' if widens else 'only to'} {_who(after)}; before, to {_who(before)}"
+        case findings.CallersLost(tools, to):
+            return f"no longer opens {codes(tools)} to {_who(to)}"
+        case findings.GlobsChanged(key, globs, added):
+            verb = "allows" if key == "allow" else "denies"
+            return f"{now_or_no_longer(added)} {verb} {codes(globs)}, which changes no tool today"
+        case findings.DeniedChanged(names):
+            return f"holds another operation or domain for the denied {codes(names)}"
+        case findings.RouteAdded(count, issuer):
+            return f"is a new route with {_tools(count)}, for tokens from {code(issuer)}"
+        case findings.RouteRemoved(count):
+            return f"is removed, with its {_tools(count)}"
+        case findings.InstructionsGiven(text):
+            return f"tells the model {code(text)}"
+        case findings.SourceAdded(name, source):
+            where = f"at {code(source.base_url)} with the credential {code(source.credential)}"
+            return f"now calls source {code(name)} {where}"
+        case findings.IntrospectionSwitched(on):
+            return f"{now_or_no_longer(on)} asks its issuer, by introspection, whether a token is revoked"
+        case findings.ApproversChanged(was, now):
+            if now is None:
+                return "no longer has approvers"
+            return f"now takes approvals from {_who(now)}" + (f"; before, from {_who(was)}" if was else "")
+        case findings.SelfApprovalAllowed():
+            return "lets requesters approve their own calls"
+        case findings.WebhookAdded(url):
+            return f"now tells {code(url)} of its approvals"
+        case findings.Unexplained():
+            return "has another lock, and no rule finds that it permits more or less: read its git diff"
+    assert_never(fact)
+
+
+def _tools(count: int) -> str:
+    return f"{count:,} tool{'s' * (count != 1)}"
+
+
+def _about(tool: LockedTool) -> str:
+    marks = [tool.risk, *["system"] * (tool.exposure == "system"), *["unpinned"] * bool(tool.unpinned)]
+    return f"{', '.join(marks)}: {code(tool.operation)}"
+
+
+def _who(audience: Audience) -> str:
+    scopes = sorted(audience.scopes)
+    conditions = [f"scope{'s' * (len(scopes) > 1)} {', '.join(map(code, scopes))}"] if scopes else []
+    conditions += [f"{code(name)} = {' or '.join(map(code, values))}" for name, values in audience.claims.items()]
+    callers = f"callers with {' and '.join(conditions)}" if conditions else ""
+    if audience.rollout is None:
+        return callers or "anyone"
+    return f"{audience.rollout:g}% of {callers or 'all callers'}"

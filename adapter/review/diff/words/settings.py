@@ -1,0 +1,81 @@
+"""A changed setting in words."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from adapter.review.diff.findings import Part, SettingChanged
+from adapter.review.diff.words.quoting import code, from_to, now_or_no_longer
+from adapter.review.lock.to_text import as_data
+
+
+class Switch(NamedTuple):
+    does: str
+    """What is done while it is on."""
+
+
+PHRASES: Mapping[Part, Mapping[str, str | Switch]] = {
+    "route": {
+        "description": "its description",
+        "instructions": "its instructions to the model",
+        "public_url": "its public URL, which its audience may name,",
+        "embeddings_url": "the endpoint that receives its search queries",
+        "approval_webhook": "the webhook that is told of its approvals",
+        "rate_limit": "its rate limit",
+        "search_limit": "its number of search hits",
+        "active": "the tools that it always lists",
+        "approval_ttl": "how long an approval lasts",
+        "require_catalog_scope": Switch("needs each tool's catalog scope in a token"),
+        "allow_requester": Switch("lets requesters approve their own calls"),
+        "rules": "the revision of the rules that it is locked under",
+    },
+    "identity": {
+        "issuer": "the issuer that it trusts",
+        "audience": "the audience that it accepts",
+        "login": "the client that approvers sign in with",
+    },
+    "introspection": {
+        "client_id": "its introspection client",
+        "client_secret": "the variable with its introspection secret",
+        "cache": "how long a revoked token may still work",
+    },
+    "source": {
+        "base_url": "the base URL of {}",
+        "credential": "the credential of {}",
+        "rate_limit": "the rate limit of {}",
+        "max_result_size": "the largest result of {}",
+        "max_response_size": "the largest response of {}",
+        "max_concurrency": "the number of concurrent calls to {}",
+    },
+    "tool": {
+        "description": "the description of {}",
+        "keywords": "the search keywords of {}",
+        "examples": "the example requests of {}",
+        "operation": "the operation of {}",
+        "source": "the source of {}",
+        "scope": "the scope of {}",
+        "domain": "the domain of {}",
+        "exposure": Switch("keeps {} from models, as a system tool"),
+        "open": Switch("accepts undeclared fields in {}"),
+        "allow_slash": "which path arguments of {} may hold a slash",
+        "idempotent": Switch("lets {} be sent more than once"),
+        "sensitive": "which arguments of {} the audit trail masks",
+        "rate_limit": "the rate limit of {}",
+        "sent_as": "the path that {} sends",
+        "query": "the fixed query of {}",
+        "accept": "the Accept header of {}",
+        "reserved": "the names that no argument of {} may set",
+        "longer_paths": "the paths that a slash in {} may not form",
+        "body": "the request body of {}",
+    },
+}
+"""`{}` is the tool or source that a setting belongs to. A setting with no phrase goes by its key."""
+
+
+def setting_predicate(fact: SettingChanged, tool: str) -> str:
+    owner = f"source {code(fact.source)}" if fact.part == "source" else tool
+    phrase = PHRASES[fact.part].get(fact.key)
+    if isinstance(phrase, Switch):
+        return f"{now_or_no_longer(bool(fact.after))} {phrase.does.format(owner)} ({code(fact.key)})"
+    what = phrase.format(owner) if phrase else f"the {code(fact.key)}" + (f" of {owner}" if owner else "")
+    burst = ", which allows a larger burst" * fact.only_burst
+    return f"changes {what} {from_to(as_data(fact.before), as_data(fact.after))}{burst}"

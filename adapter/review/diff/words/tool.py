@@ -1,0 +1,77 @@
+"""What was found of a tool's risk, approval, pins and request, in words."""
+
+from typing import assert_never
+
+from adapter.model.capability import Approval, Condition, Returns
+from adapter.review.diff import findings
+from adapter.review.diff.words.quoting import code, codes, from_to, now_or_no_longer
+from adapter.review.lock.to_text import as_data
+from adapter.review.lock.types import LockedPin
+from adapter.review.lock.yaml_writer import inline
+
+_RETURNED = {"all": "everything that the API sends", "declared": "every field that the spec declares"}
+
+
+def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
+    match fact:
+        case findings.Renamed(former):
+            return f"renames {code(former)} to {tool}"
+        case findings.RiskChanged(was, now, reason):
+            return f"{'lowers' if widens else 'raises'} the risk of {tool} {from_to(was, now)}{_why(reason) * widens}"
+        case findings.OpenedBelowRisk(derived, risk, reason):
+            return f"opens {tool} with its risk lowered {from_to(derived, risk)}{_why(reason)}"
+        case findings.ApprovalChanged(before, after, reason):
+            return f"{_now_asks(after, tool)}; before, {_when(before)}{_why(reason) * widens}"
+        case findings.ApprovalReworded(before, after):
+            return f"rewords the approval of {tool} {from_to(as_data(before), as_data(after))}"
+        case findings.OpenedWithLessApproval(approval, reason):
+            asks = f"approval only {_when(approval)}" if approval.can_ask else "no approval"
+            return f"opens the dangerous {tool} with {asks}{_why(reason)}"
+        case findings.PinSet(argument, earlier, pin):
+            formerly = f"; before, to {_filling(earlier)}" if earlier else ""
+            return f"now pins {code(argument)} in {tool} to {_filling(pin)}{formerly}"
+        case findings.PinRemoved(argument, pin, caller_chooses, unpinned):
+            effect = "the caller chooses it" if caller_chooses else "it is not sent"
+            mark = ", and the tool is unpinned" * unpinned
+            return f"no longer pins {code(argument)} in {tool} to {_filling(pin)}: {effect}{mark}"
+        case findings.UnpinnedChanged(arguments, marked):
+            if marked:
+                return f"leaves {tool} unpinned: it has no {codes(arguments)} for the new pin to fill"
+            return f"no longer marks {tool} as unpinned for lack of {codes(arguments)}"
+        case findings.SendingChanged():
+            ways = (as_data(way) if way else "body" for way in (fact.before, fact.after))
+            return f"changes how {code(fact.argument)} in {tool} is sent {from_to(*ways)}"
+        case findings.PathsChanged(argument, paths, allowed):
+            return f"{now_or_no_longer(allowed)} lets {code(argument)} in {tool} form {codes(paths)}"
+        case findings.ReturnsChanged():
+            return f"now returns {_returned(fact.after)} through {tool}; before, {_returned(fact.before)}"
+    assert_never(fact)
+
+
+def _why(reason: str) -> str:
+    return f" (reason: {code(reason)})" if reason else " (no reason given)"
+
+
+def _now_asks(approval: Approval, tool: str) -> str:
+    if approval.when:
+        return f"now asks for approval of {tool} {_when(approval)}"
+    return f"{'now always' if approval.always else 'no longer'} asks for approval of {tool}"
+
+
+def _when(approval: Approval) -> str:
+    if approval.when:
+        return "when " + " or ".join(code(_condition(condition)) for condition in approval.when)
+    return f"it {'always' if approval.always else 'never'} asked"
+
+
+def _condition(condition: Condition) -> str:
+    value = "" if condition.op == "exists" else f" {inline(condition.value)}"
+    return f"{condition.param} {condition.op}{value}"
+
+
+def _filling(pin: LockedPin) -> str:
+    return code(pin.value) if pin.claim is None else f"claim {code(pin.claim)}"
+
+
+def _returned(returns: Returns) -> str:
+    return _RETURNED[returns] if isinstance(returns, str) else "only listed fields"

@@ -1,0 +1,210 @@
+"""What a lock holds. A field is a key of the lock, in the same order, and one that has its default is not written.
+
+A field added here is written, read and compared with no more code. Give it a default, which older locks then have.
+"""
+
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
+from typing import Any, Literal, TypeAlias, get_args
+
+from adapter.model.binding import Place
+from adapter.model.capability import Approval, Returns
+from adapter.model.diagnostic import Location
+from adapter.model.route import Audience
+from adapter.model.values import Json, JsonObject, Risk
+
+WrittenShape: TypeAlias = Json
+"""The fields of a response, which like a JSON Schema stay as they are written. `definitions.fields_of` reads them."""
+
+NOWHERE = Location("")
+"""Of an approval or a condition in a lock, which does not say where in a policy they were written."""
+NEVER, ALWAYS = Approval(NOWHERE), Approval(NOWHERE, always=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Locked:
+    unknown: JsonObject = field(default_factory=dict)
+    """The keys that this release has no field for. They are compared like the others."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedIntrospection(Locked):
+    client_id: str = ""
+    client_secret: str = ""
+    cache: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedIdentity(Locked):
+    issuer: str
+    audience: str = ""
+    introspection: LockedIntrospection | None = None
+    login: JsonObject | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedSource(Locked):
+    """As adapter.yaml has it, with its variables unexpanded. So rates, sizes and durations are text."""
+
+    base_url: str
+    credential: JsonObject
+    timeout: str = ""
+    max_result_size: str = ""
+    max_response_size: str = ""
+    max_concurrency: int | None = None
+    rate_limit: str = ""
+    health: JsonObject | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedGrant(Locked):
+    to: Audience
+    source: str
+    allow: tuple[str, ...]
+    tools: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedRoute(Locked):
+    """All that comes before a lock's sections."""
+
+    version: int
+    rules: int
+    route: str = ""
+    description: str = ""
+    instructions: str = ""
+    public_url: str = ""
+    identity: LockedIdentity
+    embeddings_url: str = ""
+    sources: Mapping[str, LockedSource] = field(default_factory=dict)
+    rate_limit: str = ""
+    search_limit: int = 0
+    require_catalog_scope: bool = False
+    active: Literal["all"] | tuple[str, ...] = ()
+    approvers: Audience | None = None
+    allow_requester: bool = False
+    approval_ttl: str = ""
+    approval_webhook: str = ""
+    grants: tuple[LockedGrant, ...] = ()
+    deny: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedPin(Locked):
+    claim: str | None = None
+    value: Json = None
+    fits: Json = None
+    """The schema of the pinned argument."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedParameter(Locked):
+    """None stands for what is usual in its place."""
+
+    place: Place
+    name: str | None = None
+    style: str | None = None
+    explode: bool | None = None
+    allow_reserved: bool = False
+    media_type: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedBody(Locked):
+    """Its arguments are those that are not parameters."""
+
+    media_type: str = ""
+    required: bool = False
+    whole: str = ""
+    """The argument that is the whole body, if one is."""
+    binary: bool = False
+    encoding: JsonObject = field(default_factory=dict)
+    rules: JsonObject = field(default_factory=dict)
+    xml: JsonObject = field(default_factory=dict)
+    read_only: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedName(Locked):
+    """What a name stands for: all of a denied operation's entry, and the start of a tool's."""
+
+    operation: str
+    source: str
+    domain: str = ""
+    seal: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedTool(LockedName):
+    scope: str
+    risk: Risk
+    derived_risk: Risk | None = None
+    """Only where it is not `risk`."""
+    approval: Approval | None = None
+    """Only where the tool can ask, or is dangerous."""
+    reason: str = ""
+    exposure: Literal["model", "system"] = "model"
+    rate_limit: str = ""
+    timeout: str = ""
+    idempotent: bool = False
+    open: bool = False
+    allow_slash: tuple[str, ...] = ()
+    sensitive: tuple[str, ...] = ()
+    pins: Mapping[str, LockedPin] = field(default_factory=dict)
+    unpinned: tuple[str, ...] = ()
+    description: str = ""
+    keywords: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+    priority: int = 0
+    arguments: JsonObject = field(default_factory=dict)
+    """The schema of each."""
+    required: tuple[str, ...] = ()
+    constraints: JsonObject = field(default_factory=dict)
+    """The other keywords of the arguments' schema."""
+    sent_as: str = ""
+    query: str = ""
+    accept: str = ""
+    parameters: Mapping[str, LockedParameter] = field(default_factory=dict)
+    body: LockedBody | None = None
+    not_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    longer_paths: tuple[str, ...] = ()
+    returns: Returns | Literal["nothing"]
+    reserved: tuple[str, ...] | None = None
+    """Only where a caller chooses names."""
+    response: WrittenShape = None
+
+    @property
+    def returned(self) -> Returns:
+        return () if self.returns == "nothing" else self.returns
+
+    @property
+    def schemas(self) -> JsonObject:
+        """Of every argument that is sent, whether a caller or a pin fills it."""
+        return self.arguments | {argument: pin.fits or {} for argument, pin in self.pins.items()}
+
+
+USUAL_PARAMETERS: Mapping[str, LockedParameter] = {place: LockedParameter(place=place) for place in get_args(Place)}
+WORDS: Mapping[type, Mapping[str, object]] = {
+    Audience: {"anyone": Audience()},
+    Approval: {"always": ALWAYS, "never": NEVER},
+    LockedParameter: USUAL_PARAMETERS,
+}
+"""The values that are written as one word."""
+
+
+@cache
+def defaults_of(kind: type) -> JsonObject:
+    """By key, in order. MISSING for a key that is always written."""
+    return {
+        each.name: each.default if each.default_factory is MISSING else each.default_factory()
+        for each in fields(kind)
+        if each.name not in ("unknown", "location")
+    }
+
+
+def keys_of(record: Any) -> JsonObject:
+    """The keys that a lock has for this record, with their values."""
+    kind: type = type(record)
+    known = {key: value for key, default in defaults_of(kind).items() if (value := getattr(record, key)) != default}
+    return known | record.unknown if isinstance(record, Locked) and record.unknown else known
