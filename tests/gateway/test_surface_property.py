@@ -145,7 +145,7 @@ async def test_list_search_describe_and_call_agree_with_the_model(tmp_path, api)
     )
     engine = SearchEngine(CATALOG.capabilities.values(), deployment.settings.search, tmp_path)
     loop = asyncio.get_running_loop()
-    async with open_state(deployment.settings, tmp_path) as state, connect(release, state) as (gateway, _):
+    async with open_state(deployment.settings, tmp_path) as state, connect(release, state) as gateway:
 
         @settings(max_examples=100, database=None)
         @given(ROUTES, st.lists(CALLERS, min_size=1, max_size=3))

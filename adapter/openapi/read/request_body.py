@@ -21,7 +21,7 @@ _STYLE_KEYS = ("style", "explode", "allowReserved")
 
 
 @dataclass(frozen=True, slots=True)
-class Content:
+class BodyContent:
     """A body as the spec offers it."""
 
     media_type: str
@@ -45,7 +45,7 @@ class BodyReader:
         self._references, self._converter, self._parameters = references, converter, parameters
         self._defs = converter.defs
 
-    def content(self, operation: JsonObject, raws: list[JsonObject], warn: Warn) -> Content | None:
+    def content(self, operation: JsonObject, raws: list[JsonObject], warn: Warn) -> BodyContent | None:
         if operation.get("requestBody") is not None:
             return self._request_body(operation["requestBody"])
         if raws := [raw for raw in raws if place_of(raw) in BODY_PLACES]:
@@ -55,7 +55,7 @@ class BodyReader:
             )
         return None
 
-    def arguments(self, content: Content, taken: Collection[str]) -> BodyArguments:
+    def arguments(self, content: BodyContent, taken: Collection[str]) -> BodyArguments:
         """Flattened where it can be. If not, its one argument is `body`, which the caller renames if it must."""
         flat = merge.merged(content.schema, self._defs)
         if branch := merge.sole_branch(flat):
@@ -84,10 +84,10 @@ class BodyReader:
         may_be_empty = is_object and not required and not flat.get("minProperties")
         return BodyArguments(body, {"body": schema}, ["body"] if content.required and not may_be_empty else [])
 
-    def _request_body(self, written: Json) -> Content | None:
+    def _request_body(self, written: Json) -> BodyContent | None:
         raw = self._references.follow(written)
         if raw is None:
-            return Content(media.JSON, {}, False)
+            return BodyContent(media.JSON, {}, False)
         offered = lenient.mapping(self._references.follow(lenient.mapping(raw).get("content")))
         if not offered:
             return None
@@ -96,18 +96,18 @@ class BodyReader:
         items = {"type": "array", "items": entry["itemSchema"]} if "itemSchema" in entry else None
         schema = self._converter.convert(entry.get("schema", items))
         encoding = lenient.mapping(entry.get("encoding"))
-        return Content(
+        return BodyContent(
             media_type, schema, lenient.flag(raw.get("required")), lenient.text(raw.get("description")), encoding
         )
 
-    def _from_parameters(self, raws: list[JsonObject], consumes: list[str], warn: Warn) -> Content:
+    def _from_parameters(self, raws: list[JsonObject], consumes: list[str], warn: Warn) -> BodyContent:
         whole = [raw for raw in raws if place_of(raw) == "body"]
         fields = {lenient.text(raw.get("name")): raw for raw in raws if place_of(raw) != "body"}
         forms = [name for name in consumes if media.kind_of(name) in ("form", "multipart")]
         media_type = media.preferred(consumes or [media.JSON])
         if len(whole) == 1 and not fields:
             schema = self._parameters.schema_of(whole[0])[0]
-            return Content(media_type, schema, lenient.flag(whole[0].get("required")))
+            return BodyContent(media_type, schema, lenient.flag(whole[0].get("required")))
         if whole:
             warn("bad-body", "has several bodies, which are read as the fields of one", "declare one body")
         every = {lenient.text(raw.get("name")): raw for raw in whole} | fields
@@ -120,9 +120,9 @@ class BodyReader:
             arrays = {name: style_of(raw, "query") for name, raw in fields.items() if raw.get("type") == "array"}
             encoding = {name: {"style": style, "explode": explode} for name, (style, explode) in arrays.items()}
         schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
-        return Content(media_type, schema, bool(required), encoding=encoding)
+        return BodyContent(media_type, schema, bool(required), encoding=encoding)
 
-    def _as_sent(self, content: Content, flat: JsonObject) -> tuple[Content, bool]:
+    def _as_sent(self, content: BodyContent, flat: JsonObject) -> tuple[BodyContent, bool]:
         """With a concrete media type, and the schema of what a caller gives; and whether that is base64."""
         kind, kinds = media.kind_of(content.media_type), merge.types(flat, self._defs) - {"null"}
         encoded = flat.get("format") in ("byte", "base64") or "contentEncoding" in flat
@@ -137,7 +137,7 @@ class BodyReader:
         media_type = media.sendable(content.media_type, _IN_PLACE_OF_RANGE.get(kind, media.JSON))
         return replace(content, media_type=media_type, schema=schema), False
 
-    def _encoding(self, content: Content, kind: str) -> dict[str, JsonObject]:
+    def _encoding(self, content: BodyContent, kind: str) -> dict[str, JsonObject]:
         found: dict[str, JsonObject] = {}
         for name, written in content.encoding.items():
             raw, entry = lenient.mapping(written), found.setdefault(name, {})
