@@ -165,8 +165,8 @@ def _show(result: Result, route: str, *, as_json: bool) -> bool:
             note(remark)
     if failure and failure.code == "approval_required":
         note(f"Once it is approved, run as the same caller: adapter call {route} {RESUME} call_id={failure.call_id}")
-    if result.replayed:
-        note("This is the stored result of an identical call. Nothing was sent again.")
+    if result.replayed and failure and not as_json:
+        note(result.content[-1]["text"])
     return failure is None
 
 

@@ -11,10 +11,10 @@ from adapter.cli.shared.output import note, print_json, print_table, say
 from adapter.gateway.operator import resolve_call
 from adapter.model.diagnostic import CommandError
 from adapter.model.values import JsonObject
-from adapter.store import journal
 from adapter.store.database import Database
-from adapter.store.entry import JournalEntry
-from adapter.store.states import CallState
+from adapter.store.journal import machine
+from adapter.store.journal.entry import JournalEntry
+from adapter.store.journal.states import CallState
 
 app = App(name="calls", help="List, approve and resolve journalled calls.")
 app.command("adapter.cli.approve:approve", name="approve", help="Approve a call that waits.")
@@ -49,7 +49,7 @@ def list_calls(
         Print JSON.
     """
     with open_database() as database:
-        found = asyncio.run(journal.Journal(database).find(state, route, subject, tool, limit + 1))
+        found = asyncio.run(machine.Journal(database).find(state, route, subject, tool, limit + 1))
     entries = found[:limit]
     if json:
         print_json({"calls": [_as_json(entry) for entry in entries]})
@@ -111,7 +111,7 @@ def resolve(
 
 
 def _require(database: Database, call_id: str) -> JournalEntry:
-    if entry := asyncio.run(journal.Journal(database).get(call_id)):
+    if entry := asyncio.run(machine.Journal(database).get(call_id)):
         return entry
     raise CommandError(f'the journal has no call "{call_id}"; `adapter calls list` shows those it has')
 

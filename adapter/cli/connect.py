@@ -70,9 +70,9 @@ def connect(
         claims = claims_from(sub or "dev", scope or sorted(oauth_scopes(compiled)), claim)
         issuer = DevIssuer(state_dir(project.root), settings.public_url)
         token = issuer.mint(settings.audience(route), claims, DEV_TOKEN_SECONDS)
-        for name in compiled.pin_claims:
+        for name in compiled.caller_claims:
             if name not in claims:
-                note(f"this route pins the claim {name}, so some calls need --claim {name}=VALUE")
+                note(f"this route uses the claim {name}, so some calls need --claim {name}=VALUE")
     elif sub or scope or claim:
         raise UsageError("--sub, --scope and --claim need `identity: dev`; a real issuer signs the user in")
     used = VARIABLE.findall(project.settings.value.model_dump_json())

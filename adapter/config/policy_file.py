@@ -65,6 +65,10 @@ class OperationEntry(Strict):
     pin: dict[Text, PinEntry] = Field(default_factory=dict)
     omit: list[Text] = Field(default_factory=list)
     """Arguments that are neither shown nor sent."""
+    free: list[Text] = Field(default_factory=list)
+    """Dotted argument paths that no pin or omission of the same name binds. It needs a `reason`."""
+    unpinned: bool = False
+    """Accepts that no argument is pinned to the tenant. It needs a `reason`."""
     returns: (
         Annotated[
             Annotated[Literal["all", "declared"], Tag("(word)")] | Annotated[list[Text], Tag("(list)")],
@@ -80,7 +84,7 @@ class OperationEntry(Strict):
     """Accept body fields that the spec does not declare."""
     timeout: Period | None = None
     rate_limit: RateLimit | None = None
-    """Per caller."""
+    """For each user."""
     idempotent: bool | None = None
     """Sending it twice is harmless, so it may be retried."""
     enabled: bool | None = None

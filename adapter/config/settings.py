@@ -45,6 +45,18 @@ def _spec(path: str) -> str:
     return path
 
 
+def _error_status(status: int) -> int:
+    if not 400 <= status <= 599:
+        raise mistake("bad-value", "must be an HTTP error status", "write a number from 400 to 599, such as 429")
+    return status
+
+
+def _claim_name(name: str) -> str:
+    if "${" in name:
+        raise mistake("bad-variable", "cannot hold a variable, because the lock is made from it", "name the claim")
+    return name
+
+
 class Health(Strict):
     path: Annotated[str, AfterValidator(_health_path)]
     every: PeriodText = "10s"
@@ -67,6 +79,8 @@ class Source(Strict):
     """Calls in flight to this source, per process."""
     rate_limit: RateText | None = None
     """For all callers together."""
+    not_applied: list[Annotated[int, AfterValidator(_error_status)]] = Field(default_factory=lambda: [429])
+    """The statuses, beside 401, after which a write certainly had no effect and may be sent again."""
     health: Health | None = None
 
 
@@ -100,6 +114,8 @@ class Settings(Strict):
     identity: Annotated[
         Annotated[Literal["dev"], Tag("(word)")] | Annotated[Identity, Tag("(mapping)")], word_or_mapping()
     ]
+    tenant_claims: list[Annotated[Text, AfterValidator(_claim_name)]] | None = None
+    """The claims that say which tenant a user is in; [] if there is one. By default, those of pins and assertions."""
     search: Search = Field(default_factory=Search)
     audit: Audit = Field(default_factory=Audit)
     approvals: Approvals = Field(default_factory=Approvals)

@@ -12,7 +12,6 @@ from adapter.model.route import Restrictions
 from adapter.model.values import Rate
 from adapter.policy.decision import Call
 from adapter.policy.route import Route
-from adapter.policy.surface import caller_of
 from adapter.store.limits import LimiterUnavailable
 from adapter.upstream.client import Upstreams
 
@@ -38,14 +37,14 @@ class Guards:
         if caller:
             limits.append((f"route:{call.route.name}:{call.caller.key}", call.route.rate_limit))
         if caller and tool.rate_limit:
-            limits.append((f"tool:{tool.name}:{call.caller.key}", tool.rate_limit))
+            limits.append((f"tool:{tool.name}:{call.caller.user_key(call.route.tenant_claims)}", tool.rate_limit))
         if source and tool.source in self._source_rates:
             limits.append((f"source:{tool.source}", self._source_rates[tool.source]))
         return await self._hit(limits) if limits else None
 
     async def limit_other(self, route: Route, principal: Principal) -> Failure | None:
         """Searches, look-ups and refusals have an allowance of their own, so they never use up real calls."""
-        return await self._hit([(f"other:{route.name}:{caller_of(route, principal).key}", route.rate_limit)])
+        return await self._hit([(f"other:{route.name}:{route.caller(principal).key}", route.rate_limit)])
 
     async def _hit(self, limits: Sequence[tuple[str, Rate]]) -> Failure | None:
         try:

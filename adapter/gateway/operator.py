@@ -8,10 +8,10 @@ from typing import Literal
 from adapter.model.audit import AuditRow
 from adapter.model.route import BlockKind
 from adapter.model.values import JsonObject
-from adapter.store import journal
 from adapter.store.audit import add_row
 from adapter.store.blocks import add_block, remove_block
 from adapter.store.database import Database
+from adapter.store.journal import machine
 from adapter.store.transaction import Transaction
 
 
@@ -41,7 +41,7 @@ def resolve_call(database: Database, call_id: str, outcome: Literal["done", "not
     """False when there is no such call, or its outcome is not unknown."""
 
     def work(transaction: Transaction) -> bool:
-        if entry := journal.resolve(transaction, call_id, outcome, f"an operator resolved it as {outcome}"):
+        if entry := machine.resolve(transaction, call_id, outcome, f"an operator resolved it as {outcome}"):
             add_row(transaction, operator_row("resolve", {"as": outcome, "comment": comment}, entry.route, entry.id))
         return entry is not None
 

@@ -7,9 +7,11 @@ from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field, replace
 
 from adapter.gateway.guards import Guards
-from adapter.gateway.journal.answers import NO_JOURNAL, UNKNOWN_CALL
+from adapter.gateway.journal.answers import NO_JOURNAL
 from adapter.gateway.journal.calls import JournalledCalls
+from adapter.gateway.last_look import LastLook
 from adapter.gateway.masking import masked, withheld
+from adapter.gateway.presence import Presence
 from adapter.gateway.recording import Event, Recorder
 from adapter.gateway.tasks import Tasks
 from adapter.model.principal import Principal
@@ -18,11 +20,11 @@ from adapter.model.route import Restrictions
 from adapter.policy.decide import decide, encoded, find_tool
 from adapter.policy.decision import Allow, Attempt, Decision, Deny
 from adapter.policy.route import Route
-from adapter.policy.surface import caller_of
 from adapter.results.view import view
 from adapter.store.database import StoreUnavailable
-from adapter.store.entry import JournalEntry
-from adapter.store.journal import TOOL_CHANGED, Ticket
+from adapter.store.journal.admission import Ticket
+from adapter.store.journal.entry import JournalEntry
+from adapter.store.journal.voiding import TOOL_CHANGED
 from adapter.upstream.client import Upstreams
 
 log = logging.getLogger(__name__)
@@ -45,9 +47,21 @@ class Gateway:
     _calls: Tasks = field(default_factory=Tasks)
 
     async def call(
-        self, route: str, principal: Principal, attempt: Attempt, idempotency_key: str | None = None
+        self,
+        route: str,
+        principal: Principal,
+        attempt: Attempt,
+        idempotency_key: str | None = None,
+        client: Presence | None = None,
     ) -> Result:
-        event = Event("call", self.routes[route], principal, attempt.tool, withheld(attempt.arguments))
+        event = Event(
+            "call",
+            self.routes[route],
+            principal,
+            attempt.tool,
+            withheld(attempt.arguments),
+            client=client or Presence(),
+        )
         return await self.recorded(event, self._call(event, attempt, idempotency_key))
 
     async def _call(self, event: Event, attempt: Attempt, idempotency_key: str | None) -> Result:
@@ -59,37 +73,36 @@ class Gateway:
         if limited := await self.guards.limit_call(decision.call, source=isinstance(decision, Allow)):
             return Result.failed(limited)
         if isinstance(decision, Allow) and decision.call.tool.risk == "read":
-            return await self._send(decision, None)
+            return await self._send(event, decision, None)
         event.may_be_sent = True
         ticket = await self.journal.admit(decision, idempotency_key)
         if isinstance(ticket, Result):
             return ticket
         assert isinstance(decision, Allow), "the journal gives no ticket for a call that needs approval"
-        return await self._send(decision, ticket)
+        return await self._send(event, decision, ticket)
 
-    async def _send(self, permit: Allow, ticket: Ticket | None) -> Result:
-        tool = permit.call.tool
-        outcome = await self.upstreams.send(permit, ticket.call_id if ticket else None)
+    async def _send(self, event: Event, permit: Allow, ticket: Ticket | None) -> Result:
+        tool, last_look = permit.call.tool, LastLook(self.guards, self.journal, event, permit, ticket)
+        outcome = await self.upstreams.send(permit, ticket.call_id if ticket else None, last_look)
         if outcome.payload:
             result = view(tool.filter.restrict(outcome.payload), self.result_sizes[tool.source])
         else:
-            message = f"{tool.name} is unavailable: {outcome.reason}. Nothing was changed."
-            if ticket:
-                message = f"The API is unavailable: {outcome.reason}. Nothing was done."
-            result = Result.failed(Failure("unavailable", message), outcome.reason)
+            unreached = Failure("unavailable", f"{tool.name} is unavailable: {outcome.reason}. Nothing was changed.")
+            result = Result.failed(last_look.refusal or unreached, outcome.reason)
         return await self.journal.settle(ticket, permit.call, outcome, result) if ticket else result
 
-    async def resume(self, route: str, principal: Principal, call_id: str) -> Result:
+    async def resume(self, route: str, principal: Principal, call_id: str, client: Presence | None = None) -> Result:
         """The state or result of the caller's own call, which is sent now if it is approved."""
-        event = Event("call", self.routes[route], principal, "resume_call", details={"resumed": True}, may_be_sent=True)
+        event = Event("call", self.routes[route], principal, "resume_call", {}, {"resumed": True}, client or Presence())
+        event.may_be_sent = True
         return await self.recorded(event, self._resume(event, call_id))
 
     async def _resume(self, event: Event, call_id: str) -> Result:
         if failure := self.guards.outage() or await self.guards.limit_other(event.route, event.principal):
             return Result.failed(failure)
-        entry = await self.journal.find(event.route, caller_of(event.route, event.principal), call_id)
-        if entry is None:
-            return UNKNOWN_CALL
+        entry = await self.journal.find(event.route, event.route.caller(event.principal), call_id)
+        if isinstance(entry, Result):
+            return entry
         event.tool, event.arguments = entry.tool, entry.arguments | entry.pins
         if entry.state != "approved" or entry.frozen is None:
             return self._report(event, entry)
@@ -100,11 +113,15 @@ class Gateway:
         if limited := await self.guards.limit_call(decision.call, caller=False):
             return Result.failed(replace(limited, call_id=call_id))
         ticket = await self.journal.claim(entry, decision)
-        return ticket if isinstance(ticket, Result) else await self._send(decision, ticket)
+        return ticket if isinstance(ticket, Result) else await self._send(event, decision, ticket)
 
     async def recorded(self, event: Event, work: Awaitable[Result]) -> Result:
         """A client that cancels stops waiting, but the work ends and leaves its audit row."""
-        return await asyncio.shield(self._calls.start(self._record(event, work)))
+        try:
+            return await asyncio.shield(self._calls.start(self._record(event, work)))
+        except asyncio.CancelledError:
+            event.client.cancelled = True
+            raise
 
     async def finish(self) -> None:
         """Waits for the calls whose clients have left."""
@@ -134,7 +151,8 @@ class Gateway:
         """To a caller who still has the tool. That it has changed, or gone, is told to any."""
         # A stored answer does not need its source to be up.
         blocks = Restrictions(self.guards.restrictions.blocks)
-        found = find_tool(event.route, event.principal, entry.tool, blocks, direct=True)
-        if isinstance(found, Deny) and entry.summary != TOOL_CHANGED:
+        tool = event.route.tool_for(entry.tool, entry.source, entry.operation)
+        found = find_tool(event.route, event.principal, tool.name if tool else entry.tool, blocks, direct=True)
+        if isinstance(found, Deny) and (entry.state, entry.voided) != ("expired", TOOL_CHANGED):
             return Result.failed(found.failure)
         return self.journal.report(entry, event.route)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from adapter.gateway import telemetry
+from adapter.gateway.presence import Presence
 from adapter.model.audit import AuditRow
 from adapter.model.principal import Principal
 from adapter.model.result import Result
@@ -29,6 +30,7 @@ class Event:
     arguments: JsonObject = field(default_factory=dict)
     """Already masked."""
     details: JsonObject = field(default_factory=dict)
+    client: Presence = field(default_factory=Presence)
     may_be_sent: bool = False
     """Whether a fault from here on could come after a write has left."""
     started: float = field(default_factory=time.perf_counter)

@@ -64,7 +64,8 @@ async def connect(
         upstreams, notifier = Upstreams(release.deployment, transcript), Notifier(settings, state.outbox)
         await upstreams.start()
         stack.push_async_callback(upstreams.close)
-        journal = JournalledCalls(state.journal, release.digests, settings, upstreams, notifier)
+        locks = await state.journal.load_locks(release.digests)
+        journal = JournalledCalls(state.journal, locks, settings, upstreams, notifier)
         stack.push_async_callback(journal.close)
         guards, recorder = Guards(state, upstreams, settings.sources), Recorder(state.audit, release.digests)
         sizes = {name: parse_size(source.max_result_size) for name, source in settings.sources.items()}

@@ -12,7 +12,7 @@ from adapter.gateway.approvals.webhook import Outbox
 from adapter.store.audit import AuditLog
 from adapter.store.blocks import Blocks
 from adapter.store.database import Database
-from adapter.store.journal import Journal
+from adapter.store.journal.machine import Journal
 from adapter.store.limits import Limiter
 
 

@@ -10,6 +10,7 @@ import jsonschema_rs
 from adapter.gateway import discovery
 from adapter.gateway.masking import withheld
 from adapter.gateway.pipeline import Gateway
+from adapter.gateway.presence import Presence
 from adapter.gateway.recording import Event
 from adapter.gateway.runtime import Release
 from adapter.model.diagnostic import did_you_mean
@@ -49,18 +50,20 @@ class RouteTools:
         """Health is left out, because a tool list that came and went would defeat the client's prompt cache."""
         return surface_of(self.route, principal, Restrictions(self.gateway.guards.restrictions.blocks))
 
-    def call(self, principal: Principal, name: str, arguments: JsonObject) -> Awaitable[Result]:
+    def call(
+        self, principal: Principal, name: str, arguments: JsonObject, client: Presence | None = None
+    ) -> Awaitable[Result]:
         if name not in BUILTINS:
-            return self.gateway.call(self.route.name, principal, Attempt(name, arguments))
+            return self.gateway.call(self.route.name, principal, Attempt(name, arguments), None, client)
         arguments = {key: value for key, value in arguments.items() if value is not None}
         if problem := _misuse(name, arguments):
             event = Event("discovery", self.route, principal, name, withheld(arguments))
             return self.gateway.recorded(event, self._refuse(principal, Failure("invalid_arguments", problem)))
         if name in _RISK_OF:
             attempt = Attempt(arguments["name"], arguments.get("arguments", {}), _RISK_OF[name])
-            return self.gateway.call(self.route.name, principal, attempt, arguments.get("idempotency_key"))
+            return self.gateway.call(self.route.name, principal, attempt, arguments.get("idempotency_key"), client)
         if name == "resume_call":
-            return self.gateway.resume(self.route.name, principal, arguments["call_id"])
+            return self.gateway.resume(self.route.name, principal, arguments["call_id"], client)
         shown = {key: value[:MAX_RECORDED_TEXT] for key, value in arguments.items() if isinstance(value, str)}
         event = Event("search" if name == "search_tools" else "discovery", self.route, principal, name, shown)
         return self.gateway.recorded(event, self._discover(event, arguments))

@@ -130,3 +130,5 @@ class HttpResponse:
     body: bytes
     too_large: bool = False
     """The body went past the source's `max_response_size`, and `body` is empty."""
+    broken: bool = False
+    """The body broke off or did not come in time, and `body` is empty."""

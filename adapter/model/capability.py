@@ -69,7 +69,10 @@ class Capability:
     pins: tuple[Pin, ...] = ()
     unpinned: tuple[str, ...] = ()
     """The source-wide pins whose argument this operation lacks."""
+    unpinned_accepted: bool = False
     omitted: tuple[str, ...] = ()
+    free: tuple[str, ...] = ()
+    """Dotted argument paths that no pin or omission of the same name binds."""
     returns: Returns = "all"
     sensitive: tuple[str, ...] = ()
     """Dotted argument paths to mask; `*` masks every argument."""

@@ -45,6 +45,7 @@ class Missing:
     why: str
     """A word or two, for the audit trail."""
     sentence: str
+    location: str = ""
 
 
 Content: TypeAlias = Data | Prose | Blob | Empty | Redirect | Missing

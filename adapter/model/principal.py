@@ -46,19 +46,6 @@ class Principal:
         return _follow(self.claims, name)
 
 
-@dataclass(frozen=True, slots=True)
-class Caller:
-    """The owner of keys, replays, approvals, limits and exchanged tokens."""
-
-    issuer: str
-    subject: str
-    client: str
-    pinned: Mapping[str, Json]
-    """The values of the claims that the route's pins use; None for one that the token lacks."""
-    key: str
-    """A digest of the fields above."""
-
-
 def _scopes_in(value: Json) -> list[str]:
     if isinstance(value, str):
         return value.split()

@@ -10,20 +10,25 @@ from adapter.model.diagnostic import Diagnostic, Location, Severity, did_you_mea
 from adapter.model.route import Approvers, Audience, ExpectedCall, Grant, RouteTest
 from adapter.policy.globs import glob_matches
 from adapter.policy.route import Route
-from adapter.policy.rules.approvers import PERSONAL_CLAIMS
 from adapter.policy.tool import Tool
+from adapter.policy.users import PERSONAL_CLAIMS, Tenancy
 
 MAX_ACTIVE = 121
 """With the built-in tools, the 128 that some model providers stop at."""
 
+_DERIVED = Tenancy()
 _Path = tuple[str | int, ...]
 
 
 def compile_route(
-    name: str, parsed: Parsed[RouteFile], catalog: Mapping[str, Tool], sources: Collection[str]
+    name: str,
+    parsed: Parsed[RouteFile],
+    catalog: Mapping[str, Tool],
+    sources: Collection[str],
+    tenancy: Tenancy = _DERIVED,
 ) -> tuple[Route, list[Diagnostic]]:
     compiler = _Compiler(parsed, catalog, sources)
-    return compiler.route(name), compiler.diagnostics
+    return compiler.route(name, tenancy), compiler.diagnostics
 
 
 def _audience(to: Literal["anyone"] | Conditions) -> Audience:
@@ -43,7 +48,7 @@ class _Compiler:
         self.parsed, self.file, self.catalog, self.sources = parsed, parsed.value, catalog, sources
         self.diagnostics: list[Diagnostic] = []
 
-    def route(self, name: str) -> Route:
+    def route(self, name: str, tenancy: Tenancy) -> Route:
         denied = dict(self.denied())
         grants = [self.grant(entry, ("grants", index)) for index, entry in enumerate(self.file.grants)]
         # After a mistake, what seems to be ungranted or missing may only follow from it.
@@ -65,7 +70,7 @@ class _Compiler:
             rate_limit=self.file.rate_limit,
             approvers=self.approvers(),
             approval_ttl=self.file.approval_ttl,
-            pin_claims=tuple(sorted({pin.claim for tool in tools.values() for pin in tool.pins if pin.claim})),
+            tenancy=tenancy,
             tests=tuple(self.test(entry, ("tests", index)) for index, entry in enumerate(self.file.tests)),
         )
         self.check_active(route, sound)
@@ -168,6 +173,10 @@ class _Compiler:
         if asking and route.approvers is None:
             message = f"{some([tool.name for tool in asking])} can ask for approval, and the route has no approvers"
             self.report(("grants",), "no-approvers", message, 'add "approvers: {claims: {groups: [GROUP]}}"')
+        if route.approvers and not route.tenant_claims and route.tenancy.declared is None:
+            message = "the route has approvers and no tenant claim, so an approver of any tenant may decide its calls"
+            fix = 'add "tenant_claims: [CLAIM]" to adapter.yaml, or "tenant_claims: []" if there is one tenant'
+            self.report(("approvers",), "no-tenant", message, fix, "warning")
         own = [tool.name for tool in asking if any(pin.claim in PERSONAL_CLAIMS for pin in tool.pins)]
         if own and route.approvers and not route.approvers.allow_requester:
             message = f"nobody can approve {some(own)}: an approver must share its pinned claims, and one is personal"

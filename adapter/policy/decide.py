@@ -13,16 +13,17 @@ from adapter.policy.decision import Allow, Attempt, Call, Decision, Deny, NeedsA
 from adapter.policy.route import Route, Surface
 from adapter.policy.rules import audience, conditions
 from adapter.policy.rules.pins import first_unfilled, pinned_values
-from adapter.policy.surface import caller_block, caller_of, oauth_scopes, surface_of, tool_block
+from adapter.policy.surface import caller_block, oauth_scopes, surface_of, tool_block
 from adapter.policy.tool import Tool
 from adapter.schema.violations import sentence
 
 DENIED = "denied, which beats every grant"
+_EXPIRED = Failure("forbidden", "The token has expired. Sign in again.")
 
 
 def decide(route: Route, principal: Principal, attempt: Attempt, restrictions: Restrictions, now: float) -> Decision:
     if now >= principal.expires_at:
-        return _deny("forbidden", "The token has expired. Sign in again.")
+        return Deny(_EXPIRED, ())
     tool = find_tool(route, principal, attempt.tool, restrictions, direct=attempt.via is None)
     if isinstance(tool, Deny):
         return tool
@@ -49,6 +50,16 @@ def encoded(decision: Decision) -> Decision:
         pinned = next((where[0] for where, _ in error.problems if where and where[0] in call.pins), None)
         return _unfit_pin(call.tool, str(pinned)) if pinned else _invalid(call.tool, sentence(error.problems))
     return decision
+
+
+def still_allowed(permit: Allow, restrictions: Restrictions, now: float) -> Failure | None:
+    """The parts of a decision that change with time: None if they still hold."""
+    call = permit.call
+    if now >= call.principal.expires_at:
+        return _EXPIRED
+    if caller_block(call.route, call.principal, restrictions) or tool_block(call.tool, restrictions):
+        return unknown_tool(call.tool.name, surface_of(call.route, call.principal, restrictions))
+    return None
 
 
 def find_tool(
@@ -136,7 +147,7 @@ def _checked(route: Route, principal: Principal, tool: Tool, attempt: Attempt) -
         return _invalid(tool, str(error))
     except UnfitPin as error:
         return _unfit_pin(tool, error.argument)
-    return Call(route, principal, caller_of(route, principal), tool, arguments, pins, values)
+    return Call(route, principal, route.caller(principal), tool, arguments, pins, values)
 
 
 def _invalid(tool: Tool, message: str) -> Deny:

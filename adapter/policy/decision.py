@@ -6,11 +6,12 @@ from typing import TypeAlias
 
 from adapter.model.binding import HttpRequest
 from adapter.model.diagnostic import Location
-from adapter.model.principal import Caller, Principal
+from adapter.model.principal import Principal
 from adapter.model.result import Failure
 from adapter.model.values import JsonObject, Risk
 from adapter.policy.route import Route
 from adapter.policy.tool import Tool
+from adapter.policy.users import Caller
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,14 +2,18 @@
 
 from collections.abc import Hashable, Mapping, MutableMapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from cachetools import LRUCache
 
 from adapter.model.diagnostic import Location
+from adapter.model.principal import Principal
 from adapter.model.route import Approvers, Grant, RouteTest
 from adapter.model.values import Rate, Risk
 from adapter.policy.tool import Tool
+from adapter.policy.users import Caller, Tenancy, pinned_claims
 
 SURFACES_PER_ROUTE = 256
 
@@ -25,7 +29,7 @@ class Surface:
     """The risks among `tools`."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Route:
     name: str
     location: Location
@@ -44,10 +48,29 @@ class Route:
     rate_limit: Rate
     approvers: Approvers | None
     approval_ttl: float
-    pin_claims: tuple[str, ...]
-    """The claims that the pins of `tools` use, sorted."""
+    tenancy: Tenancy
     tests: tuple[RouteTest, ...] = ()
     surfaces: MutableMapping[Hashable, Surface] = field(
         default_factory=lambda: LRUCache(SURFACES_PER_ROUTE), init=False, repr=False
     )
     """Those that `surface_of` has built."""
+
+    @cached_property
+    def tenant_claims(self) -> tuple[str, ...]:
+        return self.tenancy.claims(pinned_claims(self.tools.values()), self.grants, self.approvers)
+
+    @cached_property
+    def caller_claims(self) -> tuple[str, ...]:
+        """Those that tell two callers of one subject and client apart: the tenant claims, and all that are pinned."""
+        return tuple(sorted(pinned_claims(self.tools.values()).union(self.tenant_claims)))
+
+    def caller(self, principal: Principal) -> Caller:
+        return Caller.of(principal, self.caller_claims)
+
+    def tool_for(self, name: str, source: str, operation: str) -> Tool | None:
+        """The tool of a stored call, which may have been renamed since."""
+        candidates = chain([self.tools[name]] if name in self.tools else [], self.tools.values())
+        return next((tool for tool in candidates if (tool.source, tool.operation.key) == (source, operation)), None)
+
+    def unpinned(self, tool: Tool) -> tuple[str, ...]:
+        return self.tenancy.unbound(self.tenant_claims, tool)

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from adapter.model.capability import Capability
-from adapter.model.principal import Caller, Principal
+from adapter.model.principal import Principal
 from adapter.model.route import BlockKind, Restrictions
-from adapter.model.values import JsonObject, digest
+from adapter.model.values import JsonObject
 from adapter.policy.route import Route, Surface
 from adapter.policy.rules.audience import holds
 
@@ -41,12 +41,6 @@ def surface_for(route: Route, claims: JsonObject | None) -> Surface:
 def whole_surface(route: Route) -> Surface:
     """Of a caller who holds every grant."""
     return _build(route, _Access((True,) * len(route.grants), None, Restrictions()))
-
-
-def caller_of(route: Route, principal: Principal) -> Caller:
-    pinned = {name: principal.claim(name) for name in route.pin_claims}
-    identity = principal.issuer, principal.subject, principal.client
-    return Caller(*identity, pinned, digest([*identity, pinned]))
 
 
 def oauth_scopes(route: Route) -> set[str]:

@@ -15,6 +15,7 @@ from adapter.model.operation import Spec
 from adapter.policy.compile_route import compile_route
 from adapter.policy.route import Route
 from adapter.policy.tool import tools_of
+from adapter.policy.users import Tenancy
 from adapter.project.causes import errors_with_causes, own_mistakes
 from adapter.project.files import read_file, yaml_files
 from adapter.project.sources import OnProgress, Sources, load_spec, read_sources
@@ -68,7 +69,7 @@ def _load(root: Path, *, with_routes: bool, rename: bool, relock: bool, progress
     inputs = sources.inputs
     catalog = catalog_as_locked(inputs, held, foreign.values()) if foreign else build_catalog(inputs, held)
     parsed = _read_routes(root, files, read) if with_routes else {}
-    routes, compiled = _compile_routes(parsed, catalog, sources)
+    routes, compiled = _compile_routes(parsed, catalog, sources, Tenancy.of(settings.value) if settings else Tenancy())
     if foreign and foreign.keys() == files.keys():
         # Other rules may fault what they once accepted. Only what equals the reviewed locks is served anyway.
         compiled = [diagnostic for diagnostic in compiled if diagnostic.severity != "error"]
@@ -124,11 +125,11 @@ def _read_routes(root: Path, files: Mapping[str, str], mistakes: list[Diagnostic
 
 
 def _compile_routes(
-    parsed: Mapping[str, Parsed[RouteFile]], catalog: Catalog, sources: Sources
+    parsed: Mapping[str, Parsed[RouteFile]], catalog: Catalog, sources: Sources, tenancy: Tenancy
 ) -> tuple[dict[str, Route], list[Diagnostic]]:
     routes, diagnostics, tools = {}, list(catalog.diagnostics), tools_of(catalog) if parsed else {}
     for name, file in parsed.items():
-        routes[name], found = compile_route(name, file, tools, [source.name for source in sources.inputs])
+        routes[name], found = compile_route(name, file, tools, [source.name for source in sources.inputs], tenancy)
         diagnostics += own_mistakes(found, file.value, sources, catalog) if has_errors(found) else found
     return routes, diagnostics
 

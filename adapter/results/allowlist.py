@@ -35,7 +35,7 @@ class ResultFilter:
             case Redirect():
                 return Redirect()
             case Missing() as missing:
-                return missing
+                return replace(missing, location="")
         return _NOT_JSON
 
     def _value(self, value: Json) -> Json:

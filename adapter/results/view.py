@@ -30,7 +30,7 @@ def view(payload: Payload, size: int) -> Result:
         case Missing() as missing:
             return _without_content(missing, payload)
         case Empty(location) | Redirect(location):
-            return Result.of(payload.facts | ({"location": location} if location else {}), f"{payload.label}, empty")
+            return Result.of(_facts(payload, location), f"{payload.label}, empty")
 
 
 def _json_result(value: Json, label: str, size: int) -> Result:
@@ -76,7 +76,11 @@ def _binary_result(blob: Blob, payload: Payload, size: int) -> Result:
 def _without_content(missing: Missing, payload: Payload) -> Result:
     """Still a success: a caller that took it for a failure would repeat a write."""
     note = f"The call succeeded. {missing.sentence}"
-    return Result.of(payload.facts | {"note": note}, f"{payload.label}, {missing.why}")
+    return Result.of(_facts(payload, missing.location) | {"note": note}, f"{payload.label}, {missing.why}")
+
+
+def _facts(payload: Payload, location: str) -> JsonObject:
+    return payload.facts | ({"location": location} if location else {})
 
 
 def _structured(value: Json) -> JsonObject:

@@ -5,9 +5,11 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
 from fastmcp.server.dependencies import get_http_request
+from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 from adapter.gateway import telemetry
+from adapter.gateway.presence import Presence
 from adapter.gateway.tools import RouteTools
 from adapter.model.principal import Principal
 from adapter.model.result import Result
@@ -21,6 +23,15 @@ from adapter.server.tracing import traced_call
 _EXCHANGE = "adapter.exchange"
 
 
+class _HttpClient(Presence):
+    def __init__(self, scope: Scope, receive: Receive) -> None:
+        super().__init__()
+        self._scope, self._receive = scope, receive
+
+    async def has_left(self) -> bool:
+        return self.cancelled or await Request(self._scope, self._receive).is_disconnected()
+
+
 @dataclass(slots=True)
 class _Exchange:
     """Passed through FastMCP in the ASGI scope."""
@@ -28,6 +39,7 @@ class _Exchange:
     principal: Principal
     traceparent: str | None
     request_id: str
+    client: Presence
     step_up: Refusal | None = None
 
 
@@ -49,7 +61,9 @@ class Endpoint:
             raise Refusal(405, "method_not_allowed", "This server is stateless. Use POST.", {"allow": "POST"})
         body = await read_body(receive, headers)
         message = parse_json(body)
-        exchange = _Exchange(principal, _traceparent(message, headers), telemetry.request_id.get())
+        exchange = _Exchange(
+            principal, _traceparent(message, headers), telemetry.request_id.get(), _HttpClient(scope, receive)
+        )
         if call := plain_call(message, headers):
             result = await self._call(exchange, call.name, call.arguments)
             if exchange.step_up is None:
@@ -63,7 +77,9 @@ class Endpoint:
             raise exchange.step_up
 
     async def _call(self, exchange: _Exchange, name: str, arguments: JsonObject) -> Result:
-        result = await traced_call(self._tools, exchange.principal, name, arguments, exchange.traceparent)
+        result = await traced_call(
+            self._tools, exchange.principal, name, arguments, exchange.traceparent, exchange.client
+        )
         if result.failure and result.failure.scopes:
             exchange.step_up = self._resource.step_up(result.failure.scopes, result.failure.message)
         return result

@@ -89,7 +89,7 @@ async def open_site(release: Release, state: ProcessState, verifier: Verifier) -
     async with AsyncExitStack() as stack:
         gateway = await stack.enter_async_context(connect(release, state))
         tools = await stack.enter_async_context(open_tools(release, gateway))
-        approvals = ApprovalDesk(state.journal, state.audit, release.routes, release.digests, state.blocks)
+        approvals = ApprovalDesk(state.journal, state.audit, release.routes, gateway.journal.locks, state.blocks)
         site = Site(release, state, approvals_app(approvals, verifier, settings, release.state_dir))
         if settings.identity == "dev":
             documents = DevIssuer(release.state_dir, settings.public_url).documents()
@@ -101,6 +101,8 @@ async def open_site(release: Release, state: ProcessState, verifier: Verifier) -
             await stack.enter_async_context(endpoint.running())
             for prefix in ("", site.prefix):
                 site.handlers[f"{METADATA_PATH}{prefix}/mcp/{name}"] = document(resource.metadata())
+        # Again, for what the previous site took while this one was being built.
+        await state.journal.load_locks(release.digests)
         yield site
 
 

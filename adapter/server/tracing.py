@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from opentelemetry import trace
 
 from adapter.gateway import telemetry
+from adapter.gateway.presence import Presence
 from adapter.gateway.tools import RouteTools
 from adapter.model.diagnostic import CommandError
 from adapter.model.principal import Principal
@@ -16,10 +17,15 @@ from adapter.model.values import JsonObject
 
 
 async def traced_call(
-    tools: RouteTools, principal: Principal, name: str, arguments: JsonObject, traceparent: str | None
+    tools: RouteTools,
+    principal: Principal,
+    name: str,
+    arguments: JsonObject,
+    traceparent: str | None,
+    client: Presence | None = None,
 ) -> Result:
     with telemetry.server_span("tools/call", traceparent) as span:
-        result = await tools.call(principal, name, arguments)
+        result = await tools.call(principal, name, arguments, client)
         if span.is_recording():
             tool = str(arguments.get("name")) if name in CALL_TOOLS.values() else name
             if tool in tools.route.tools or tool in BUILTIN_TOOLS:

@@ -11,6 +11,7 @@ from sqlalchemy import delete, insert, select
 
 from adapter.model.route import BlockKind
 from adapter.store.database import Database, StoreUnavailable
+from adapter.store.journal.voiding import void_blocked
 from adapter.store.tables import BLOCKS
 from adapter.store.text import storable
 from adapter.store.transaction import Transaction
@@ -81,20 +82,22 @@ def list_blocks(transaction: Transaction) -> list[Block]:
     return [Block(**row._asdict()) for row in transaction.execute(select(BLOCKS).order_by(*BLOCKS.primary_key))]
 
 
-def is_blocked(transaction: Transaction, kind: BlockKind, value: str) -> bool:
+def _is_blocked(transaction: Transaction, kind: BlockKind, value: str) -> bool:
     return transaction.execute(_CURRENT.filter_by(kind=kind, value=value)).first() is not None
 
 
 def add_block(transaction: Transaction, kind: BlockKind, value: str, operator: str, reason: str) -> bool:
     """False when it was there already."""
     now = transaction.lock("blocks")
-    if is_blocked(transaction, kind, value):
+    if _is_blocked(transaction, kind, value):
         return False
     block = {"kind": kind, "value": value, "created_at": now, "operator": storable(operator)}
     transaction.execute(insert(BLOCKS), block | {"reason": storable(reason)})
+    void_blocked(transaction)
     return True
 
 
 def remove_block(transaction: Transaction, kind: BlockKind, value: str) -> bool:
     """False when there was none."""
+    void_blocked(transaction)  # An approval may have committed at the same moment as the block.
     return transaction.execute(delete(BLOCKS).filter_by(kind=kind, value=value)).rowcount > 0

@@ -5,11 +5,11 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sqlalchemy import Delete, delete, select, tuple_, update
+from sqlalchemy import Delete, delete, exists, select, tuple_, update
 
 from adapter.store.database import Database, StoreUnavailable
-from adapter.store.states import OPEN, REPLAY_WINDOW, STATE_NOW, stored_as
-from adapter.store.tables import AUDIT, CALLS
+from adapter.store.journal.states import OPEN, REPLAY_WINDOW, STATE_NOW, stored_as
+from adapter.store.tables import AUDIT, CALLS, EARLIER_CALLERS
 from adapter.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -55,6 +55,9 @@ async def prune(database: Database, age: float, progress: Callable[[Pruned], Non
     while count := await _delete(database, delete(CALLS).where(CALLS.c.id.in_(old_calls), old)):
         pruned.calls += count
         progress(pruned)
+    remembered = exists().where(CALLS.c.owner == EARLIER_CALLERS.c.owner, CALLS.c.asked.is_(None))
+    if pruned.calls:
+        await _delete(database, delete(EARLIER_CALLERS).where(~remembered))
     return pruned
 
 

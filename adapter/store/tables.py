@@ -16,18 +16,22 @@ class _Table(SQLModel):
 class CallRecord(_Table, table=True):
     __tablename__ = "adapter_calls"
     __table_args__ = (
-        Index("adapter_calls_by_caller", "caller_key", "position"),
-        Index("adapter_calls_by_fingerprint", "fingerprint", "position"),
+        Index("adapter_calls_by_owner", "owner", "position"),
+        Index("adapter_calls_by_owner_and_state", "owner", "state", "updated_at"),
+        Index("adapter_calls_by_decision", "decided_at"),
         Index("adapter_calls_by_state", "state"),
         Index("adapter_calls_by_update", "updated_at"),
     )
 
     id: str = Field(sa_type=Text, primary_key=True)
     state: str = Field(sa_type=Text)
-    caller_key: str = Field(sa_type=Text)
+    owner: str = Field(sa_type=Text)
+    """A digest of the issuer and the subject."""
     position: int = Field(sa_type=BigInteger)
-    """Orders one caller's calls, whatever the clocks do."""
+    """Orders one owner's calls, whatever the clocks do."""
     fingerprint: str = Field(sa_type=Text)
+    asked: str | None = Field(sa_type=Text)
+    """With `fingerprint`, the digests of the request. A call from before migration 0002 has none."""
     route: str = Field(sa_type=Text)
     subject: str = Field(sa_type=Text)
     tool: str = Field(sa_type=Text)
@@ -40,6 +44,10 @@ class CallRecord(_Table, table=True):
     summary: str = Field(sa_type=Text)
     lease: str | None = Field(sa_type=Text)
     """Names the one attempt that may record an outcome."""
+    unsent: str | None = Field(sa_type=Text)
+    """The state to go back to if that attempt sends nothing."""
+    voided: str | None = Field(sa_type=Text)
+    """Why its approval can never be used. Nothing clears it."""
     created_at: float = Field(sa_type=Double)
     updated_at: float = Field(sa_type=Double)
     expires_at: float | None = Field(sa_type=Double)
@@ -48,16 +56,31 @@ class CallRecord(_Table, table=True):
     """From when the outcome of a send counts as unknown."""
     decided_at: float | None = Field(sa_type=Double)
     approver: str = Field(sa_type=Text)
+    decider: str | None = Field(sa_type=Text)
+    """JSON: the approver's client and other names, any of which a block may name."""
     comment: str = Field(sa_type=Text)
 
 
 class KeyRecord(_Table, table=True):
     __tablename__ = "adapter_keys"
-    __table_args__ = (Index("adapter_keys_by_call", "call_id"),)
+    __table_args__ = (Index("adapter_keys_by_call", "call_id"), Index("adapter_keys_by_lookup", "lookup"))
 
     digest: str = Field(sa_type=Text, primary_key=True)
-    """Of the route, the caller and the idempotency key."""
+    lookup: str | None = Field(sa_type=Text)
+    """A digest of the route, the issuer, the subject, the client and the idempotency key."""
+    claims: str | None = Field(sa_type=Text)
+    """JSON: the claims of the caller who gave the key. Before migration 0002 they were part of `lookup`."""
     call_id: str = Field(sa_type=Text, foreign_key="adapter_calls.id", ondelete="CASCADE")
+
+
+class EarlierCallerRecord(_Table, table=True):
+    """A caller whose calls were stored before migration 0002. No row is ever added."""
+
+    __tablename__ = "adapter_earlier_callers"
+
+    owner: str = Field(sa_type=Text, primary_key=True)
+    caller_key: str = Field(sa_type=Text, primary_key=True)
+    caller: str = Field(sa_type=Text)
 
 
 class AuditRecord(_Table, table=True):
@@ -94,5 +117,6 @@ class BlockRecord(_Table, table=True):
 METADATA = _Table.metadata
 CALLS = METADATA.tables[CallRecord.__tablename__]
 KEYS = METADATA.tables[KeyRecord.__tablename__]
+EARLIER_CALLERS = METADATA.tables[EarlierCallerRecord.__tablename__]
 AUDIT = METADATA.tables[AuditRecord.__tablename__]
 BLOCKS = METADATA.tables[BlockRecord.__tablename__]

@@ -12,8 +12,9 @@ from adapter.model.outcome import Outcome
 from adapter.model.values import JsonObject
 from adapter.policy.decision import Allow, Call
 from adapter.upstream.assertion import Assertions
+from adapter.upstream.clearance import ALWAYS, Clearance
 from adapter.upstream.health import HealthChecks
-from adapter.upstream.replies import NotSent, Reply, outcome_of
+from adapter.upstream.replies import NotSent, Reply, Statuses
 from adapter.upstream.source import SourceClient
 from adapter.upstream.telemetry import measured
 
@@ -61,17 +62,22 @@ class Upstreams:
         keys = [credential.public_key() for credential in credentials if isinstance(credential, Assertions)]
         return {"keys": [key for index, key in enumerate(keys) if key not in keys[:index]]}
 
-    async def send(self, permit: Allow, call_id: str | None = None) -> Outcome:
+    async def send(self, permit: Allow, call_id: str | None, clearance: Clearance) -> Outcome:
         with measured(permit.call.tool) as measurement:
-            reply = await self.exchange(permit, call_id, measurement.headers)
+            reply = await self.exchange(permit, call_id, measurement.headers, clearance)
             if isinstance(reply, HttpResponse):
                 measurement.status = reply.status
                 if self._transcript is not None:
                     self._transcript.append((permit.call, reply))
-        return outcome_of(reply)
+        tool = permit.call.tool
+        return Statuses(self._settings[tool.source].not_applied).outcome(reply, is_write=tool.risk != "read")
 
     async def exchange(
-        self, permit: Allow, call_id: str | None = None, trace: Mapping[str, str] = MappingProxyType({})
+        self,
+        permit: Allow,
+        call_id: str | None = None,
+        trace: Mapping[str, str] = MappingProxyType({}),
+        clearance: Clearance = ALWAYS,
     ) -> Reply:
         if not isinstance(permit, Allow):  # NeedsApproval has a `call` too.
             raise TypeError("only an allowed call is sent")
@@ -80,4 +86,4 @@ class Upstreams:
             return NotSent(self._unset[tool.source].message)
         if tool.source in self._health.down:
             return NotSent("the API is failing its health check")
-        return await self._sources[tool.source].send(permit.call, call_id, trace, self.timeout(tool))
+        return await self._sources[tool.source].send(permit.call, call_id, trace, self.timeout(tool), clearance)

@@ -1,5 +1,6 @@
 """What can come of an HTTP request, and what each amounts to. No other package reads a status."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -7,10 +8,8 @@ from adapter.model.binding import HttpResponse
 from adapter.model.outcome import Effect, Outcome
 from adapter.openapi.response.decode import decode
 
-TURNED_AWAY = frozenset({429, 503})
-"""The API did nothing, and may well take the same request later."""
 NOT_SUPPORTED = frozenset({501, 505})
-"""The only other server errors that say that nothing was done."""
+"""The only server errors that say by themselves that nothing was done. A proxy answers 503 after the API has acted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,16 +32,29 @@ class NoAnswer:
 Reply: TypeAlias = HttpResponse | NotSent | NoAnswer
 
 
-def outcome_of(reply: Reply) -> Outcome:
-    if not isinstance(reply, HttpResponse):
-        return Outcome("not-applied" if isinstance(reply, NotSent) else "unknown", reply.reason)
-    effect = _effect(reply.status)
-    return Outcome(effect, f"the API answered {reply.status}", decode(reply, succeeded=effect == "done"))
+@dataclass(frozen=True, slots=True)
+class Statuses:
+    """What the statuses of one source mean."""
 
+    not_applied: Collection[int] = (429,)
 
-def _effect(status: int) -> Effect:
-    if 200 <= status < 300:
-        return "done"
-    if status in TURNED_AWAY:
-        return "not-applied"
-    return "unknown" if status >= 500 and status not in NOT_SUPPORTED else "refused"
+    def outcome(self, reply: Reply, *, is_write: bool) -> Outcome:
+        effect = self.effect(reply, is_write=is_write)
+        if not isinstance(reply, HttpResponse):
+            return Outcome(effect, reply.reason)
+        return Outcome(effect, f"the API answered {reply.status}", decode(reply, succeeded=effect == "done"))
+
+    def effect(self, reply: Reply, *, is_write: bool = True) -> Effect:
+        if not isinstance(reply, HttpResponse):
+            return "not-applied" if isinstance(reply, NotSent) else "unknown"
+        # After a write, a 303 points to its result. After a read, the result is elsewhere, and is not fetched.
+        if 200 <= reply.status < 300 or (reply.status == 303 and is_write):
+            return "done"
+        if reply.status == 401 or reply.status in self.not_applied:
+            return "not-applied"
+        return "unknown" if reply.status >= 500 and reply.status not in NOT_SUPPORTED else "refused"
+
+    def combine(self, earlier: Reply, later: Reply) -> Reply:
+        """What two attempts amount to. One that did nothing must not hide one that may have done something."""
+        hides = self.effect(later) == "not-applied" and self.effect(earlier) != "not-applied"
+        return earlier if hides or isinstance(later, NotSent) else later

@@ -1,4 +1,4 @@
-"""When a request that is safe to repeat is tried again, and what several attempts amount to."""
+"""When a request that is safe to repeat is tried again."""
 
 import random
 import time
@@ -6,13 +6,11 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from adapter.model.binding import HttpResponse
-from adapter.upstream.replies import NotSent, Reply
+from adapter.upstream.replies import Reply
 
 BACKOFF = (0.2, 0.6)
 """The longest pause before each further attempt. Each is cut by up to half at random, to spread callers out."""
 RETRIED = frozenset({429, 502, 503, 504})
-TURNED_AWAY = frozenset({401, 429, 503})
-"""Statuses that say the API did not act on this attempt."""
 
 
 def pause_after(reply: Reply, backoff: float) -> float | None:
@@ -21,17 +19,6 @@ def pause_after(reply: Reply, backoff: float) -> float | None:
         return None
     asked = _retry_after(reply.headers.get("retry-after", "")) if isinstance(reply, HttpResponse) else 0
     return max(asked, backoff * random.uniform(0.5, 1))
-
-
-def combine(earlier: Reply, later: Reply) -> Reply:
-    """An attempt that did nothing must not hide one that may have done something."""
-    if isinstance(later, NotSent):
-        return earlier
-    return earlier if _did_nothing(later) and not _did_nothing(earlier) else later
-
-
-def _did_nothing(reply: Reply) -> bool:
-    return isinstance(reply, NotSent) or (isinstance(reply, HttpResponse) and reply.status in TURNED_AWAY)
 
 
 def _retry_after(value: str) -> float:

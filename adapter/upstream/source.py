@@ -2,16 +2,17 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adapter.config.fields import parse_duration, parse_size
 from adapter.config.settings import Source
 from adapter.model.binding import HttpRequest, HttpResponse
 from adapter.policy.decision import Call
+from adapter.upstream.clearance import Clearance
 from adapter.upstream.credentials import credential_for
 from adapter.upstream.proof import CredentialUnavailable
-from adapter.upstream.replies import NotSent, Reply
-from adapter.upstream.retries import BACKOFF, combine, pause_after
+from adapter.upstream.replies import NoAnswer, NotSent, Reply, Statuses
+from adapter.upstream.retries import BACKOFF, pause_after
 from adapter.upstream.transport import Transport
 
 PROBE_TIMEOUT = 5.0
@@ -24,9 +25,12 @@ class _Sending:
     request: HttpRequest
     deadline: float
     repeatable: bool
+    clearance: Clearance
+    queued: bool = False
+    attempts: int = 0
     renewed: bool = False
-    lacks_credential: bool = False
-    """Asking again would only add to the load of a token endpoint that has just failed or refused."""
+    halted: bool = False
+    """It was not cleared, or has no credential: asking again would only load a token endpoint that has just failed."""
 
 
 class SourceClient:
@@ -34,20 +38,25 @@ class SourceClient:
         self._timeout = parse_duration(settings.timeout)
         self._transport = Transport(settings.base_url, parse_size(settings.max_response_size))
         self.credential = credential_for(name, settings.credential, public_url, self._transport.base_path)
+        self._statuses = Statuses(settings.not_applied)
         self._places = asyncio.Semaphore(settings.max_concurrency)
 
-    async def send(self, call: Call, call_id: str | None, trace: Mapping[str, str], timeout: float) -> Reply:
+    async def send(
+        self, call: Call, call_id: str | None, trace: Mapping[str, str], timeout: float, clearance: Clearance
+    ) -> Reply:
         loop = asyncio.get_running_loop()
         repeatable = call.tool.risk == "read" or call.tool.idempotent
-        sending = _Sending(call, call_id, _with_context(call, call_id, trace), loop.time() + timeout, repeatable)
+        sending = _Sending(
+            call, call_id, _with_context(call, call_id, trace), loop.time() + timeout, repeatable, clearance
+        )
         reply = latest = await self._attempt(sending)
         for backoff in BACKOFF if repeatable else ():
             pause = pause_after(latest, backoff)
-            if pause is None or sending.lacks_credential or loop.time() + pause >= sending.deadline:
+            if pause is None or sending.halted or loop.time() + pause >= sending.deadline:
                 break
             await asyncio.sleep(pause)
             latest = await self._attempt(sending)
-            reply = combine(reply, latest)
+            reply = self._statuses.combine(reply, latest)
         return reply
 
     async def probe(self, target: str) -> str | None:
@@ -67,6 +76,7 @@ class SourceClient:
         await self._transport.close()
 
     async def _attempt(self, sending: _Sending) -> Reply:
+        sending.queued |= self._places.locked()
         if not await self._take_place(sending.deadline):
             return NotSent("the API is busy with too many other calls")
         try:
@@ -88,10 +98,16 @@ class SourceClient:
         try:
             proof = await self.credential.for_call(sending.call, sending.call_id, sending.deadline)
         except CredentialUnavailable as error:
-            sending.lacks_credential = True
+            sending.halted = True
             return NotSent(str(error))
+        if objection := await sending.clearance.objection(queued=sending.queued, retry=sending.attempts > 0):
+            sending.halted = True
+            return NotSent(objection)
+        sending.attempts += 1
         request = proof.attach(sending.request)
         reply = await self._transport.send(request, sending.deadline, repeatable=sending.repeatable)
+        if isinstance(reply, NoAnswer) and reply.head and sending.call.tool.risk != "read":
+            reply = replace(reply.head, broken=True)  # The status alone says what became of a write.
         if not isinstance(reply, HttpResponse):
             return reply
         reply = proof.redact(reply)
@@ -99,7 +115,7 @@ class SourceClient:
         if reply.status == 401 and not sending.renewed and self.credential.discard(sending.call, proof):
             sending.renewed = True
             again = await self._authenticated(sending)
-            return proof.redact(again) if isinstance(again, HttpResponse) else combine(reply, again)
+            return proof.redact(again) if isinstance(again, HttpResponse) else self._statuses.combine(reply, again)
         return reply
 
 

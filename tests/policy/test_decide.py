@@ -3,7 +3,7 @@ import pytest
 from adapter.model.route import Restrictions
 from adapter.policy.decide import decide, encoded
 from adapter.policy.decision import Allow, Attempt, Deny, NeedsApproval
-from adapter.policy.surface import caller_of, surface_of
+from adapter.policy.surface import surface_of
 from tests.support.routes import principal, route_of
 
 ROUTE = route_of()
@@ -110,7 +110,7 @@ def test_approval_does_not_stand_in_for_a_grant():
 
 def test_callers_differ_by_pinned_claim_and_by_client_but_not_by_other_claims():
     def key(**claims):
-        return caller_of(ROUTE, principal(**claims)).key
+        return ROUTE.caller(principal(**claims)).key
 
     assert key() == key(groups=["lead"], scope="more")
     assert len({key(), key(tenant="globex"), key(client_id="app"), key(sub="other"), key(iss="https://other")}) == 5

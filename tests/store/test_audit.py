@@ -10,7 +10,7 @@ from adapter.model.audit import AuditRow
 from adapter.store import audit, retention
 from adapter.store.audit import AuditLog, read_rows
 from adapter.store.database import Database
-from adapter.store.states import HOLD
+from adapter.store.journal.states import HOLD
 from tests.support.databases import Relay
 from tests.support.loopback import Answer, wait_until
 from tests.support.replica import pass_time

@@ -5,7 +5,7 @@ from adapter.policy.arguments.checker import InvalidArguments, UnfitPin
 from adapter.policy.tool import Tool
 from adapter.results.view import view
 from adapter.schema.violations import sentence
-from adapter.upstream.replies import outcome_of
+from adapter.upstream.replies import Statuses
 
 
 def bind(capability, arguments, pins):
@@ -22,4 +22,4 @@ def bind(capability, arguments, pins):
 
 def to_result(response, capability, size):
     """Decodes, restricts and views."""
-    return view(Tool.of(capability).filter.restrict(outcome_of(response).payload), size)
+    return view(Tool.of(capability).filter.restrict(Statuses().outcome(response, is_write=False).payload), size)

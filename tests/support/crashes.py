@@ -9,7 +9,8 @@ from sqlalchemy import Engine, event
 from sqlalchemy.engine.default import DefaultDialect
 
 from adapter.store.database import Database
-from adapter.store.journal import Journal
+from adapter.store.journal.machine import Journal
+from adapter.store.journal.voiding import Decider
 from tests.support.replica import open_replica
 
 # Each process is forked from one that has done the slow imports.
@@ -30,7 +31,7 @@ async def write(replica, journal):
 
 async def approved_refund(replica, journal):
     call_id = (await replica.refund(key="k")).call_id
-    await journal.approve(call_id, "lead")
+    await journal.approve(call_id, Decider("lead"))
     await replica.resume(call_id)
 
 

@@ -53,7 +53,7 @@ def database(database_url, tmp_path):
 
 @pytest.fixture
 def journal(database):
-    from adapter.store.journal import Journal
+    from adapter.store.journal.machine import Journal
 
     return Journal(database)
 

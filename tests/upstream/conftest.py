@@ -7,8 +7,9 @@ from adapter.config.environment import Deployment
 from adapter.config.settings import Settings
 from adapter.config.variables import EXPANDED
 from adapter.model.binding import HttpRequest
-from adapter.model.principal import Caller, Principal
+from adapter.model.principal import Principal
 from adapter.policy.decision import Allow, Call
+from adapter.policy.users import Caller
 from adapter.upstream import source
 from adapter.upstream.client import Upstreams
 from tests.support.loopback import Api
@@ -56,7 +57,7 @@ def permit():
     def make(method="GET", target="/orders/7", headers=(), body=None, claims=None, **tool):
         claims = {"iss": "https://login.test", "sub": "ana", "client_id": "app"} | (claims or {})
         principal = Principal.from_claims(claims, f"token-of-{claims['sub']}")
-        caller = Caller(principal.issuer, principal.subject, "app", {}, f"{claims['sub']}/{claims.get('tenant')}")
+        caller = Caller(principal.issuer, principal.subject, "app", {"tenant": claims.get("tenant")})
         usual = {"source": "shop", "name": "order_get", "idempotent": False, "timeout": None}
         capability = SimpleNamespace(**usual | {"risk": "read" if method == "GET" else "write"} | tool)
         capability.encoder = SimpleNamespace(encode=lambda _: HttpRequest(method, target, headers, body))

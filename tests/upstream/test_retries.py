@@ -4,8 +4,8 @@ from email.utils import formatdate
 import pytest
 
 from adapter.model.binding import HttpResponse
-from adapter.upstream.replies import NoAnswer, NotSent
-from adapter.upstream.retries import combine, pause_after
+from adapter.upstream.replies import NoAnswer, NotSent, Statuses
+from adapter.upstream.retries import pause_after
 from tests.support.loopback import Answer
 
 pytestmark = pytest.mark.anyio
@@ -52,7 +52,7 @@ def test_retry_after_is_read_as_seconds_or_a_date():
 
 
 async def test_a_later_refusal_does_not_hide_an_attempt_that_may_have_acted(upstreams_for, api, permit):
-    upstreams = await upstreams_for()
+    upstreams = await upstreams_for(not_applied=[429, 503])
     api.respond = in_turn(None, 503, 429, 504, 503, 503)
     assert isinstance(await upstreams.exchange(permit("PUT", idempotent=True)), NoAnswer)
     assert (await upstreams.exchange(permit("PUT", idempotent=True))).status == 504
@@ -60,4 +60,4 @@ async def test_a_later_refusal_does_not_hide_an_attempt_that_may_have_acted(upst
 
 @pytest.mark.parametrize("earlier", [NoAnswer("x"), HttpResponse(502, {}, b""), HttpResponse(503, {}, b"")])
 def test_a_call_that_was_sent_once_is_never_reported_as_not_sent(earlier):
-    assert combine(earlier, NotSent("y")) is earlier
+    assert Statuses().combine(earlier, NotSent("y")) is earlier

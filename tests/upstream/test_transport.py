@@ -115,7 +115,7 @@ async def test_a_timeout_after_sending_has_no_answer(upstreams_for, api, permit,
 )
 async def test_an_unfinished_or_broken_answer_is_no_answer(upstreams_for, api, permit, headers):
     api.respond = lambda _: Answer(b"not all of it", headers=headers)
-    assert isinstance(await (await upstreams_for()).exchange(permit("POST", timeout=0.5)), NoAnswer)
+    assert isinstance(await (await upstreams_for()).exchange(permit("POST", risk="read", timeout=0.5)), NoAnswer)
 
 
 @pytest.mark.parametrize(

@@ -132,6 +132,8 @@ def _with_entry(below: Capability, entry: OperationEntry, approval: Approval | N
         returns=_returns(entry, below),
         sensitive=tuple(sorted({*below.sensitive, *entry.sensitive, *also_sensitive})),
         allow_slash=tuple(sorted(set(entry.allow_slash))),
+        free=tuple(sorted(set(entry.free))),
+        unpinned_accepted=entry.unpinned,
         open=entry.open,
         timeout=entry.timeout or below.timeout,
         rate_limit=entry.rate_limit or below.rate_limit,

@@ -4,23 +4,24 @@ import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Literal, TypeAlias
 
-from adapter.gateway.approvals.view import detail_of, summary_of
+from adapter.gateway.approvals.view import detail_of, summary_of, why_expired
 from adapter.identity.person import aliases, profile_of
 from adapter.model.audit import AuditRow
 from adapter.model.principal import Principal
-from adapter.model.route import LockDigests
 from adapter.model.values import JsonObject
 from adapter.policy.route import Route
 from adapter.policy.rules.approvers import may_approve
 from adapter.policy.rules.audience import holds
+from adapter.policy.tool import Tool
 from adapter.store.audit import AuditLog
 from adapter.store.blocks import Blocks
 from adapter.store.database import StoreUnavailable
-from adapter.store.entry import JournalEntry
-from adapter.store.journal import TOOL_CHANGED, Journal
+from adapter.store.journal.entry import JournalEntry
+from adapter.store.journal.machine import Journal
+from adapter.store.journal.states import UNSENT
+from adapter.store.journal.voiding import Decider, LoadedLocks
 from adapter.store.text import MAX_TEXT
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,8 @@ RefusalCode: TypeAlias = Literal["invalid_request", "too_large", "forbidden", "o
 LONGEST_COMMENT = MAX_TEXT
 MOST_LISTED = 500
 
+_PAGE = 1000
+_OTHER_LOCK = "This call was made under another version of the policy than this server has. Look again in a moment."
 _NOT_YOURS = "There is no such call, or you are not among its approvers."
 _OWN_CALL = "You asked for this call, so someone else must decide it. Send them its link."
 _NO_DATABASE = "The database could not be reached. Look at the call again in a moment."
@@ -44,29 +47,42 @@ class ApprovalRefused(Exception):
         self.code = code
 
 
+class AlreadyDecided(ApprovalRefused):
+    """This approver has already made this very decision, as with a double click."""
+
+
 class ApprovalDesk:
     def __init__(
         self,
         journal: Journal,
         audit: AuditLog,
         routes: Mapping[str, Route],
-        digests: Mapping[str, LockDigests],
+        locks: LoadedLocks,
         blocks: Blocks,
     ) -> None:
         self.routes = routes
         self._journal = journal
         self._audit = audit
-        self._digests = digests
+        self._locks = locks
         self._blocks = blocks
 
     async def waiting(self, approver: Principal) -> JsonObject:
         """What this approver may decide, the oldest first."""
-        has_a_say = any(route.approvers and holds(route.approvers.audience, approver) for route in self.routes.values())
         with self._storing():
-            entries = await self._journal.waiting() if has_a_say else []
-        theirs = [entry for entry in entries if not self._refusal(approver, entry) and not self._has_changed(entry)]
-        theirs.sort(key=lambda entry: entry.created_at)
-        return {"approvals": list(map(summary_of, theirs[:MOST_LISTED])), "more": len(theirs) > MOST_LISTED}
+            entries = await self._journal.waiting() if self._routes_of(approver) else []
+        current = (entry for entry in entries if self._locks.standing(entry) == "same")
+        theirs = [entry for entry in current if not self._refusal(approver, entry)]
+        return _listing(sorted(theirs, key=lambda entry: entry.created_at))
+
+    async def decided(self, approver: Principal) -> JsonObject:
+        """The decided calls that this approver may see, the latest decision first."""
+        routes, last = self._routes_of(approver), None
+        theirs: list[JournalEntry] = []
+        with self._storing():
+            while routes and len(theirs) <= MOST_LISTED and (page := await self._journal.decided(routes, last, _PAGE)):
+                theirs += [entry for entry in page if not self._refusal(approver, entry)]
+                last = page[-1]
+        return _listing(theirs)
 
     async def show(self, approver: Principal, call_id: str) -> JsonObject:
         return self._detail(await self._open(approver, call_id, "show"))
@@ -79,10 +95,12 @@ class ApprovalDesk:
             row = self._row(approver, entry, verdict, "ok", comment)
             act = self._journal.approve if verdict == "approve" else self._journal.reject
             with self._storing():
-                if decided := await act(call_id, approver.subject, comment, row):
+                if decided := await act(call_id, _decider(approver), comment, row):
                     return self._detail(decided)
                 entry = await self._journal.get(call_id) or entry
         self._audit.record(self._row(approver, entry, verdict, "not_waiting"))
+        if entry.approver == approver.subject and (entry.state == "rejected") == (verdict == "reject"):
+            raise AlreadyDecided("not_waiting", _too_late(entry))
         raise ApprovalRefused("not_waiting", _too_late(entry))
 
     def record_refusal(self, approver: Principal, call_id: str, action: str, outcome: str) -> None:
@@ -107,32 +125,39 @@ class ApprovalDesk:
         if refusal := self._refusal(approver, entry):
             self._audit.record(self._row(approver, entry, action, refusal.code))
             raise refusal
-        if entry.state in ("waiting", "approved") and self._has_changed(entry):
-            # Not written back: in a rolling deploy, this replica may be the one with the old lock.
-            return replace(entry, state="expired", summary=TOOL_CHANGED, frozen=None)
-        return entry
+        if entry.state not in UNSENT or (standing := self._locks.standing(entry)) == "same":
+            return entry
+        if standing == "newer":
+            raise ApprovalRefused("unavailable", _OTHER_LOCK)
+        with self._storing():
+            return await self._journal.void(entry.id)
+
+    def _routes_of(self, approver: Principal) -> list[str]:
+        return [
+            name for name, route in self.routes.items() if route.approvers and holds(route.approvers.audience, approver)
+        ]
 
     def _refusal(self, approver: Principal, entry: JournalEntry) -> ApprovalRefused | None:
-        route = self.routes.get(entry.route)
-        names = aliases(approver.subject, profile_of(approver))
-        blocks = {("client", approver.client), *(("subject", name) for name in names)}
-        if not (route and route.approvers and entry.approval_ttl) or blocks & self._blocks.current:
+        route, decider = self.routes.get(entry.route), _decider(approver)
+        if not (route and route.approvers and entry.approval_ttl) or decider.blocks() & self._blocks.current:
             return ApprovalRefused("forbidden", _NOT_YOURS)
-        qualifies = may_approve(route, approver, entry.caller, entry.tool)
-        is_barred = not route.approvers.allow_requester and names & aliases(entry.caller.subject, entry.profile)
+        qualifies = may_approve(route, approver, entry.caller, self._tool(entry))
+        is_barred = not route.approvers.allow_requester and not aliases(entry.caller.subject, entry.profile).isdisjoint(
+            decider.aliases
+        )
         # An alias may be of the user's own choosing, so alone it does not earn the news that the call exists.
         if is_barred and (qualifies or approver.subject == entry.caller.subject):
             return ApprovalRefused("own_call", _OWN_CALL)
         return None if qualifies else ApprovalRefused("forbidden", _NOT_YOURS)
 
-    def _has_changed(self, entry: JournalEntry) -> bool:
-        return self._digests[entry.route].tools.get(entry.tool) != entry.tool_digest
+    def _tool(self, entry: JournalEntry) -> Tool | None:
+        return self.routes[entry.route].tool_for(entry.tool, entry.source, entry.operation)
 
     def _detail(self, entry: JournalEntry) -> JsonObject:
-        return detail_of(entry, self.routes[entry.route].tools[entry.tool].description)
+        return detail_of(entry, tool.description if (tool := self._tool(entry)) else "")
 
     def _row(self, approver: Principal, entry: JournalEntry, action: str, outcome: str, comment: str = "") -> AuditRow:
-        digests = self._digests.get(entry.route)
+        digests = self._locks.digests.get(entry.route)
         return AuditRow(
             time=time.time(),
             kind="approval",
@@ -160,8 +185,17 @@ class ApprovalDesk:
             raise ApprovalRefused("unavailable", _NO_DATABASE) from None
 
 
+def _decider(approver: Principal) -> Decider:
+    return Decider(approver.subject, approver.client, aliases(approver.subject, profile_of(approver)))
+
+
+def _listing(entries: list[JournalEntry]) -> JsonObject:
+    return {"approvals": list(map(summary_of, entries[:MOST_LISTED])), "more": len(entries) > MOST_LISTED}
+
+
 def _too_late(entry: JournalEntry) -> str:
-    if entry.state == "expired":
-        cause = "Its tool's policy has changed" if entry.summary == TOOL_CHANGED else "It is no longer valid"
-        return f"This call no longer waits. {cause}, so the requester must ask again."
-    return f"This call was already {'rejected' if entry.state == 'rejected' else 'approved'} by {entry.approver}."
+    decided = f"This call was already {'rejected' if entry.state == 'rejected' else 'approved'} by {entry.approver}."
+    if entry.state != "expired":
+        return decided
+    first = decided if entry.decided_at else "This call no longer waits."
+    return f"{first} {why_expired(entry)} The requester must ask again."

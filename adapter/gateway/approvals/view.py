@@ -5,7 +5,13 @@ from datetime import UTC, datetime
 
 from adapter.model.binding import HttpRequest
 from adapter.model.values import JsonObject
-from adapter.store.entry import JournalEntry
+from adapter.store.journal.entry import JournalEntry
+from adapter.store.journal.voiding import APPROVER_BLOCKED, TOOL_CHANGED
+
+_VOIDED = {
+    TOOL_CHANGED: "Its tool's policy has changed since it was asked for.",
+    APPROVER_BLOCKED: "Its approver has been blocked.",
+}
 
 
 def timestamp(seconds: float | None) -> str | None:
@@ -31,7 +37,14 @@ def summary_of(entry: JournalEntry) -> JsonObject:
         "requested_at": timestamp(entry.created_at),
         "expires_at": timestamp(entry.expires_at) if entry.state in ("waiting", "approved") else None,
         "decision": _decision(entry),
+        "why_expired": why_expired(entry) if entry.state == "expired" else None,
     }
+
+
+def why_expired(entry: JournalEntry) -> str:
+    if entry.voided:
+        return _VOIDED[entry.voided]
+    return "It was not sent in time." if entry.decided_at else "Nobody decided it in time."
 
 
 def detail_of(entry: JournalEntry, description: str) -> JsonObject:

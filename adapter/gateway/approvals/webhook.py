@@ -14,7 +14,7 @@ from adapter.gateway.tasks import Tasks
 from adapter.model.diagnostic import CommandError
 from adapter.net.client import HttpClient, deadline_in
 from adapter.net.failures import RequestFailed
-from adapter.store.entry import JournalEntry
+from adapter.store.journal.entry import JournalEntry
 
 _log = logging.getLogger(__name__)
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from adapter.model.capability import Capability
 from adapter.model.outcome import Outcome
-from adapter.model.result import ErrorCode, Failure, Result
+from adapter.model.result import ErrorCode, Failure, Result, text_block
 from adapter.model.route import LockDigests
 from adapter.policy.decision import Call
 from adapter.policy.route import Route
-from adapter.store.entry import JournalEntry
-from adapter.store.journal import APPROVER_BLOCKED, MAX_WAITING, TOOL_CHANGED, Ticket
-from adapter.store.states import CallState
+from adapter.policy.rules.approvers import unusable_claims
+from adapter.store.journal.admission import MAX_WAITING, Ticket
+from adapter.store.journal.entry import JournalEntry
+from adapter.store.journal.states import CallState
 
 NO_JOURNAL = Result.failed(
     Failure("unavailable", "The journal could not be reached, so nothing was sent. Try again shortly."),
@@ -40,6 +41,15 @@ _STATES: Mapping[CallState, tuple[ErrorCode, str]] = {
     ),
     "lapsed": ("outcome_unknown", 'Nobody knows whether call "{id}" took effect ({summary}). ' + _CHECK),
 }
+_ELSEWHERE: Mapping[CallState, tuple[ErrorCode, str]] = {
+    "sending": ("in_progress", "It is being sent. Do not repeat it. " + _CHECK),
+    "unknown": ("outcome_unknown", "Nobody knows whether it took effect. Do not repeat it. " + _CHECK),
+    "failed": ("upstream_error", "The API refused it."),
+}
+_REPLAY = (
+    "This is the stored answer to an earlier call, which was not sent again. "
+    "To do the same thing a second time, make the call with a new idempotency_key."
+)
 _UNKNOWN_BUT_IDEMPOTENT = 'Nobody knows whether call "{id}" took effect ({summary}). It is safe to make it again.'
 
 
@@ -54,17 +64,38 @@ def settled(call: Call, ticket: Ticket, outcome: Outcome, result: Result) -> tup
 
 def state(entry: JournalEntry, route: Route, digests: LockDigests, approval_url: str) -> Result:
     if entry.state in ("done", "failed"):
-        return replace(_stored(entry, route.tools.get(entry.tool), digests), call_id=entry.id, replayed=True)
+        return _replayed(_stored(entry, route.tool_for(entry.tool, entry.source, entry.operation), digests), entry)
     code, template = _STATES[entry.state]
     message = template.format(
         id=entry.id,
         url=approval_url,
         summary=entry.summary or "its sender stopped before it recorded an answer",
-        lapse=entry.summary if entry.summary in (TOOL_CHANGED, APPROVER_BLOCKED) else "its time ran out",
+        lapse=entry.voided or "its time ran out",
         comment=f' Their comment: "{entry.comment}"' if entry.comment else "",
     )
+    if entry.state == "waiting" and (lacking := unusable_claims(route, entry.caller, route.tools.get(entry.tool))):
+        message += f' But nobody can approve it, because your token has no single value for the claim "{lacking[0]}".'
     url = approval_url if code == "approval_required" else None
     return Result.failed(Failure(code, message, entry.id, url, 1 if code == "in_progress" else None), entry.state)
+
+
+def elsewhere(entry: JournalEntry) -> Result:
+    """The call is its user's, but its result belongs to the client and the route that made it."""
+    made = f'An identical call of yours, "{entry.id}", was made through another client or route'
+    if entry.state == "done":
+        return _replayed(Result.of({"done": True, "note": f"{made}, and took effect."}, entry.summary), entry)
+    code, fate = _ELSEWHERE.get(entry.state, ("unavailable", "It was not carried out."))
+    return Result.failed(Failure(code, f"{made}, so this one was not sent. {fate}", entry.id), entry.state)
+
+
+def voided(entry: JournalEntry) -> Failure:
+    code, template = _STATES["expired"]
+    return Failure(code, template.format(lapse=entry.voided), entry.id)
+
+
+def newer(entry: JournalEntry) -> Result:
+    message = "This call was made under a policy that this server lacks, and nothing was sent. Try again shortly."
+    return Result.failed(Failure("unavailable", message, entry.id), "made under another lock")
 
 
 def conflict(entry: JournalEntry) -> Result:
@@ -77,10 +108,14 @@ def too_many_waiting(seconds: float) -> Result:
     return Result.failed(Failure("rate_limited", message, retry_after=math.ceil(seconds)))
 
 
+def _replayed(stored: Result, entry: JournalEntry) -> Result:
+    return replace(stored, content=(*stored.content, text_block(_REPLAY)), call_id=entry.id, replayed=True)
+
+
 def _stored(entry: JournalEntry, tool: Capability | None, digests: LockDigests) -> Result:
     if entry.result is None:
         return Result.of({"done": True, "note": "An operator confirmed that this call took effect."}, entry.summary)
-    if entry.tool_digest == digests.tools.get(entry.tool) or (tool and _shows_no_less(tool, entry)):
+    if tool and (entry.tool_digest == digests.tools[tool.name] or _shows_no_less(tool, entry)):
         return entry.result
     withheld = "Its answer is withheld, because what the tool may return has changed since."
     if entry.state == "failed":
@@ -103,7 +138,7 @@ def _unknown(call: Call, ticket: Ticket, reason: str) -> Result:
 
 
 def _retryable(result: Result, ticket: Ticket) -> Result:
-    if ticket.unsent == "approved" and result.failure:
+    if ticket.unsent == "approved" and result.failure and result.failure.code != "approval_expired":
         message = f'{result.failure.message} The approval still holds: use resume_call with call_id "{ticket.call_id}".'
         result = Result.failed(replace(result.failure, message=message), result.summary)
     return _of_call(result, ticket.call_id)

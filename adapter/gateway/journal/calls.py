@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,15 +15,18 @@ from adapter.gateway.masking import masked
 from adapter.gateway.tasks import Tasks
 from adapter.identity.person import profile_of
 from adapter.model.outcome import Outcome
-from adapter.model.principal import Caller
 from adapter.model.result import Failure, Result
 from adapter.model.route import LockDigests
-from adapter.model.values import Json, digest
 from adapter.policy.decision import Allow, Call, NeedsApproval
 from adapter.policy.route import Route
+from adapter.policy.users import Caller
 from adapter.store.database import TIMEOUT, StoreUnavailable
-from adapter.store.entry import Draft, Frozen, JournalEntry
-from adapter.store.journal import Journal, Lease, Ticket, TooManyWaiting
+from adapter.store.journal.admission import Held, Lease, Ticket, TooManyWaiting
+from adapter.store.journal.entry import Draft, Frozen, JournalEntry
+from adapter.store.journal.machine import Journal
+from adapter.store.journal.states import UNSENT
+from adapter.store.journal.submission import Submission, fingerprints
+from adapter.store.journal.voiding import LoadedLocks
 from adapter.upstream.client import Upstreams
 
 log = logging.getLogger(__name__)
@@ -39,19 +42,14 @@ RETRY_EVERY = 1
 class JournalledCalls:
     """The journal's steps of the pipeline. One that gives a Result ends the call; a Ticket lets it be sent once.
 
-    All but `settle` raise StoreUnavailable, and then nothing may be sent.
+    `admit`, `find` and `claim` raise StoreUnavailable, and then nothing may be sent.
     """
 
     def __init__(
-        self,
-        journal: Journal,
-        digests: Mapping[str, LockDigests],
-        settings: Settings,
-        upstreams: Upstreams,
-        notifier: Notifier,
+        self, journal: Journal, locks: LoadedLocks, settings: Settings, upstreams: Upstreams, notifier: Notifier
     ) -> None:
-        self._journal, self._digests, self._settings = journal, digests, settings
-        self._upstreams, self._notifier = upstreams, notifier
+        self.locks = locks
+        self._journal, self._settings, self._upstreams, self._notifier = journal, settings, upstreams, notifier
         self._retries = Tasks()
         self._give_up_at = float("inf")
 
@@ -60,37 +58,38 @@ class JournalledCalls:
         if key is not None and not (isinstance(key, str) and len(key) <= MAX_KEY):
             message = f"idempotency_key must be text of at most {MAX_KEY} characters."
             return Result.failed(Failure("invalid_arguments", message))
-        call = decision.call
-        draft, lease = _draft(decision, self._digests[call.route.name]), self._lease(call)
-        admission = await self._enter(
-            self._journal.admit(draft, key or None, lease, call.tool.idempotent), lease, draft
-        )
-        if isinstance(admission, Ticket):
-            return admission
+        submission, lease = self._submission(decision, key or None), self._lease(decision.call)
+        admission = await self._enter(self._journal.admit(submission, lease, self.locks), lease, submission.draft.id)
         if isinstance(admission, TooManyWaiting):
             return answers.too_many_waiting(admission.retry_after)
-        if admission.because == "conflict":
-            return answers.conflict(admission.entry)
-        if admission.because == "asked":
+        if isinstance(admission, Held) and admission.because == "asked":
             self._notifier.notify(admission.entry)
-        return self.report(admission.entry, call.route)
+        return admission if isinstance(admission, Ticket) else self._held(admission, decision.call.route)
 
-    async def find(self, route: Route, caller: Caller, call_id: str) -> JournalEntry | None:
-        """The caller's own call. An approval that its tool has changed under is voided."""
+    async def find(self, route: Route, caller: Caller, call_id: str) -> JournalEntry | Result:
+        """The caller's own call, if it is for this replica to answer."""
         entry = await self._journal.get(call_id)
-        if entry is None or (entry.route, entry.caller.key) != (route.name, caller.key):
-            return None
-        if entry.frozen and entry.tool_digest != self._digests[route.name].tools.get(entry.tool):
-            return await self._journal.void(entry.id)
-        return entry
+        if entry is None or entry.route != route.name or not caller.is_caller_of(entry.caller):
+            return answers.UNKNOWN_CALL
+        if entry.state not in UNSENT or (standing := self.locks.standing(entry)) == "same":
+            return entry
+        return answers.newer(entry) if standing == "newer" else await self._journal.void(entry.id)
 
     async def claim(self, entry: JournalEntry, permit: Allow) -> Ticket | Result:
         """Takes the right to send an approved call, if the request is still the one that was approved."""
         if entry.frozen is None or permit.call.request != entry.frozen.request:
             return self.report(await self._journal.void(entry.id), permit.call.route)
-        lease = self._lease(permit.call)
-        admission = await self._enter(self._journal.claim(entry.id, lease), lease, entry)
-        return admission if isinstance(admission, Ticket) else self.report(admission.entry, permit.call.route)
+        submission, lease = self._submission(permit, None), self._lease(permit.call)
+        admission = await self._enter(self._journal.claim(entry.id, submission, lease, self.locks), lease, entry.id)
+        return admission if isinstance(admission, Ticket) else self._held(admission, permit.call.route)
+
+    async def if_void(self, ticket: Ticket) -> Failure | None:
+        """Why a claimed approval may not be used after all. It is asked in the middle of a send, so it never raises."""
+        try:
+            entry = await self._journal.get(ticket.call_id)
+        except StoreUnavailable:
+            return answers.NO_JOURNAL.failure
+        return answers.voided(entry) if entry and entry.voided else None
 
     async def settle(self, ticket: Ticket, call: Call, outcome: Outcome, result: Result) -> Result:
         """Records what came of a send."""
@@ -107,23 +106,36 @@ class JournalledCalls:
 
     def report(self, entry: JournalEntry, route: Route) -> Result:
         """The state of a call that is not sent now, or its stored result."""
-        return answers.state(entry, route, self._digests[route.name], self._settings.url(f"/approvals/{entry.id}"))
+        return answers.state(entry, route, self.locks.digests[route.name], self._settings.url(f"/approvals/{entry.id}"))
 
     async def close(self) -> None:
         """Waits briefly for the database to take the outcomes that it missed."""
         self._give_up_at = time.monotonic() + TIMEOUT
         await self._retries.finish()
 
-    def _lease(self, call: Call) -> Lease:
-        return Lease(call.caller.key, self._upstreams.timeout(call.tool))
+    def _held(self, held: Held, route: Route) -> Result:
+        match held.because:
+            case "conflict":
+                return answers.conflict(held.entry)
+            case "elsewhere":
+                return answers.elsewhere(held.entry)
+            case "newer":
+                return answers.newer(held.entry)
+        return self.report(held.entry, route)
 
-    async def _enter(self, admission: Awaitable[T], lease: Lease, draft: Draft) -> T:
+    def _submission(self, decision: Allow | NeedsApproval, key: str | None) -> Submission:
+        return Submission(decision.call, _draft(decision, self.locks.digests[decision.call.route.name]), key)
+
+    def _lease(self, call: Call) -> Lease:
+        return Lease(call.caller.owner, self._upstreams.timeout(call.tool))
+
+    async def _enter(self, admission: Awaitable[T], lease: Lease, call_id: str) -> T:
         try:
             return await admission
         except StoreUnavailable as error:
             if error.maybe_committed:
                 # Left alone, the row would turn into an unknown outcome of something that was never sent.
-                self._retries.start(self._keep_trying(partial(self._journal.withdraw, lease, draft), draft.id))
+                self._retries.start(self._keep_trying(partial(self._journal.withdraw, lease), call_id))
             raise
 
     async def _keep_trying(self, record: Callable[[], Awaitable[None]], call_id: str) -> None:
@@ -147,6 +159,7 @@ def _draft(decision: Allow | NeedsApproval, digests: LockDigests) -> Draft:
             "approval_ttl": call.route.approval_ttl,
             "frozen": Frozen(call.arguments, call.pins, call.request),
         }
+    fingerprint, asked = fingerprints(call)
     return Draft(
         id=str(uuid.uuid4()),
         route=call.route.name,
@@ -155,19 +168,11 @@ def _draft(decision: Allow | NeedsApproval, digests: LockDigests) -> Draft:
         source=tool.source,
         risk=tool.risk,
         operation=tool.operation.key,
-        fingerprint=digest([call.route.name, call.caller.key, tool.name, _by_value([call.arguments, call.pins])]),
+        fingerprint=fingerprint,
+        asked=asked,
         arguments=masked(tool, call.arguments),
         pins=masked(tool, call.pins),
         tool_digest=digests.tools[tool.name],
         returns=tool.returns,
         **approval,
     )
-
-
-def _by_value(value: Json) -> Json:
-    """A refund of 250 and a refund of 250.0 are the same request."""
-    if isinstance(value, dict):
-        return {name: _by_value(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_by_value(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -35,7 +35,9 @@ def decode(response: HttpResponse, *, succeeded: bool) -> Payload:
 def _content(response: HttpResponse) -> Content:
     if response.too_large:
         return Missing("too large", f"Its answer was too large to read. {ASK_FOR_LESS}")
-    if not response.body or response.body.isspace():
+    if response.broken:
+        return Missing("cut short", "Its answer broke off or came too late.", _location(response))
+    if not response.body or response.body.isspace() or response.status == 303:
         return Empty(_location(response))
     if (value := json_of(response)) is not NOT_JSON:
         return Data(value)

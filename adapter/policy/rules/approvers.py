@@ -1,28 +1,39 @@
 """Who may decide a call that waits, and whether a change lets more people do so."""
 
-from adapter.model.principal import Caller, Principal
+from adapter.model.capability import Capability
+from adapter.model.principal import Principal
 from adapter.model.route import Audience
 from adapter.model.values import same_value
 from adapter.policy.route import Route
 from adapter.policy.rules.audience import holds, within
-
-PERSONAL_CLAIMS = frozenset({"sub", "email", "preferred_username", "username", "upn", "oid", "uid"})
-"""Those that no two people share."""
+from adapter.policy.users import PERSONAL_CLAIMS, Caller, is_one_value, pinned_claims
 
 
-def may_approve(route: Route, approver: Principal, requester: Caller, tool: str) -> bool:
-    if route.approvers is None or tool not in route.tools or not holds(route.approvers.audience, approver):
+def may_approve(route: Route, approver: Principal, requester: Caller, tool: Capability | None) -> bool:
+    """`tool` is None when the route no longer has it."""
+    if route.approvers is None or not holds(route.approvers.audience, approver):
         return False
     if approver.subject == requester.subject and not route.approvers.allow_requester:
         return False
-    # Every pinned claim of the route counts, so a tenant's unpinned calls stay in the tenant too. The exception is
-    # another tool's pin of a personal claim, which would leave nobody to approve this one.
-    own = {pin.claim for pin in route.tools[tool].pins}
-    return all(
-        same_value(approver.claim(name), value)
-        for name, value in requester.pinned.items()
-        if name in own or name not in PERSONAL_CLAIMS
-    )
+    shared = shared_claims(route, requester, tool)
+    agrees = all(same_value(approver.claim(name), requester.claims[name]) for name in shared)
+    return agrees and not unusable_claims(route, requester, tool)
+
+
+def shared_claims(route: Route, requester: Caller, tool: Capability | None) -> list[str]:
+    """Those in which an approver must equal the requester: the tenant claims, and this tool's personal pins.
+
+    Another tool's pin of a personal claim would leave nobody to approve this one.
+    """
+    personal = PERSONAL_CLAIMS & pinned_claims([tool]) if tool else PERSONAL_CLAIMS
+    return [name for name in requester.claims if name in route.tenant_claims or name in personal]
+
+
+def unusable_claims(route: Route, requester: Caller, tool: Capability | None) -> list[str]:
+    """The tenant claims that name no tenant. One that the tool pins has already been checked against its argument."""
+    checked = pinned_claims([tool] if tool else [])
+    stored = (name for name in route.tenant_claims if name in requester.claims and name not in checked)
+    return [name for name in stored if not is_one_value(requester.claims[name])]
 
 
 def admits_more(old: Audience | None, new: Audience | None) -> bool:

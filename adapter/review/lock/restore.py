@@ -56,8 +56,7 @@ def held_back(route: Route, lock: Lock) -> tuple[Route, list[str]]:
         withheld |= new
     kept = set().union(*(grant.tools for grant in grants))
     tools = {name: tool for name, tool in route.tools.items() if name in kept}
-    claims = sorted({pin.claim for tool in tools.values() for pin in tool.pins if pin.claim})
-    return replace(route, grants=tuple(grants), tools=tools, pin_claims=tuple(claims)), sorted(withheld)
+    return replace(route, grants=tuple(grants), tools=tools), sorted(withheld)
 
 
 def _described(source: SourceInput) -> list[str]:

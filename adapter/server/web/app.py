@@ -46,7 +46,7 @@ def approvals_app(approvals: ApprovalDesk, verifier: Verifier, settings: Setting
         return endpoint
 
     routes = [
-        Route("/approvals", either(api.waiting, page(lambda pages: pages.waiting))),
+        Route("/approvals", either(api.listing, page(lambda pages: pages.listing))),
         Route("/approvals/login", page(lambda pages: pages.switch_account)),
         Route("/approvals/login", page(lambda pages: pages.finish_sign_in), methods=["POST"]),
         Route("/approvals/callback", page(lambda pages: pages.finish_sign_in)),

@@ -35,8 +35,8 @@ class Api:
         self._audience = settings.approvals_url
         self._route_audiences = [settings.audience(route) for route in approvals.routes]
 
-    async def waiting(self, request: Request) -> Response:
-        return await self._answer(request, self._approvals.waiting)
+    async def listing(self, request: Request) -> Response:
+        return await self._answer(request, lambda approver: listed_calls(self._approvals, approver, request))
 
     async def show(self, request: Request) -> Response:
         call_id = request.path_params["call_id"]
@@ -78,6 +78,15 @@ class Api:
         response = error_response(401, "invalid_token", f"{problem}. Its audience must be {self._audience}.")
         response.headers["www-authenticate"] = challenge
         return response
+
+
+async def listed_calls(approvals: ApprovalDesk, approver: Principal, request: Request) -> JsonObject:
+    match request.query_params.getlist("state"):
+        case [] | ["waiting"]:
+            return await approvals.waiting(approver)
+        case ["decided"]:
+            return await approvals.decided(approver)
+    raise ApprovalRefused("invalid_request", 'The state must be "waiting" or "decided".')
 
 
 def error_response(status: int, code: str, message: str) -> Response:

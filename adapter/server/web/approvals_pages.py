@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -9,12 +10,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from adapter.config.settings import Settings
-from adapter.gateway.approvals.desk import ApprovalDesk, ApprovalRefused, Verdict
+from adapter.gateway.approvals.desk import AlreadyDecided, ApprovalDesk, ApprovalRefused, Verdict
 from adapter.identity.dev import DevIssuer
 from adapter.identity.errors import IssuerUnavailable
 from adapter.identity.login import LoginRefused, OpenIdLogin
 from adapter.identity.verifier import Verifier
-from adapter.server.web.approvals_api import STATUS
+from adapter.server.web.approvals_api import STATUS, listed_calls
 from adapter.server.web.body import read_form
 from adapter.server.web.claims import deciding_claims
 from adapter.server.web.cookies import SealedCookies
@@ -75,11 +76,12 @@ class Pages:
             message = "The identity provider could not be reached."
             return self._views.message(503, _HEADINGS["unavailable"], message, again)
 
-    async def waiting(self, request: Request) -> Response:
+    async def listing(self, request: Request) -> Response:
         if not (session := self._sessions.of(request)):
             return await self._sign_in.begin(request, "")
-        found = await self._approvals.waiting(session.approver)
-        return self._views.page("list", session=session, calls=found["approvals"], more=found["more"])
+        found = await listed_calls(self._approvals, session.approver, request)
+        decided = request.query_params.get("state") == "decided"
+        return self._views.page("list", session=session, calls=found["approvals"], more=found["more"], decided=decided)
 
     async def show(self, request: Request) -> Response:
         if not (session := self._sessions.of(request)):
@@ -96,7 +98,10 @@ class Pages:
             message = "Your sign-in has ended, or the form did not come from this page. Open the call and decide again."
             link = Link("Open the call", self._views.address(call_id))
             return self._views.message(403, _HEADINGS["not_waiting"], message, link, session)
-        await self._approvals.decide(session.approver, call_id, verdict, form.get("comment", "").replace("\r\n", "\n"))
+        with suppress(AlreadyDecided):  # A browser shows only the answer to the second click.
+            await self._approvals.decide(
+                session.approver, call_id, verdict, form.get("comment", "").replace("\r\n", "\n")
+            )
         return self._views.redirect(self._views.address(call_id))
 
     async def switch_account(self, request: Request) -> Response:

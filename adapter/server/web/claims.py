@@ -17,7 +17,7 @@ def deciding_claims(principal: Principal, routes: Iterable[Route]) -> JsonObject
         if route.approvers is None:
             continue
         scopes |= route.approvers.audience.scopes & principal.scopes
-        whole |= {name: principal.claim(name) for name in route.pin_claims}
+        whole |= {name: principal.claim(name) for name in route.caller_claims}
         for name, values in route.approvers.audience.claims.items():
             claim = principal.claim(name)
             items = claim if isinstance(claim, list) else [claim]

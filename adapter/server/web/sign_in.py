@@ -78,7 +78,7 @@ class DevSignIn:
         """Routes, each with claims that can decide a call that waits there."""
         routes = self._approvals.routes
         found = {
-            (entry.route, json.dumps(sample_approver(routes[entry.route], entry.caller.pinned), ensure_ascii=False))
+            (entry.route, json.dumps(sample_approver(routes[entry.route], entry.caller.claims), ensure_ascii=False))
             for entry in await self._approvals.peek(call_id)
             if entry.route in routes
         }

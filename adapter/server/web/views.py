@@ -19,7 +19,7 @@ from adapter.model.values import Json, JsonObject
 from adapter.server.web.approvals_api import PRIVATE
 from adapter.server.web.sessions import Session
 from adapter.server.web.visible import has_hidden, visible
-from adapter.store.states import CallState
+from adapter.store.journal.states import CallState
 
 
 @dataclass(frozen=True, slots=True)

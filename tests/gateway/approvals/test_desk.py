@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from unittest import mock
 
 import pytest
+from joserfc.jwk import ECKey
 
 from adapter.gateway.approvals import webhook
 from adapter.gateway.approvals.desk import ApprovalDesk, ApprovalRefused
@@ -24,6 +25,7 @@ from adapter.policy.decision import Attempt
 from adapter.project.load import load_project
 from tests.support.approvals import LEAD, SENIOR
 from tests.support.loopback import Answer, Api, wait_until
+from tests.support.replica import pass_time
 
 pytestmark = pytest.mark.anyio
 
@@ -62,7 +64,7 @@ def release_of(project):
 async def running(project):
     release = release_of(project)
     async with open_state(release.settings, release.root) as state, connect(release, state) as gateway:
-        approvals = ApprovalDesk(state.journal, state.audit, release.routes, release.digests, state.blocks)
+        approvals = ApprovalDesk(state.journal, state.audit, release.routes, gateway.journal.locks, state.blocks)
         yield Running(state, gateway, approvals)
 
 
@@ -103,6 +105,61 @@ async def test_call_whose_tool_changed_cannot_be_approved(shop):
         assert (await after.approvals.waiting(LEE))["approvals"] == []
         assert (await after.approvals.show(LEE, call_id))["state"] == "expired"
         assert await after.decide(call_id) == "not_waiting"
+
+
+async def test_an_approver_is_told_the_real_reason_why_a_call_cannot_be_decided(stored_shop, database):
+    async def reason(adapter, call_id, approver=LEE):
+        with pytest.raises(ApprovalRefused) as refusal:
+            await adapter.approvals.decide(approver, call_id, "reject", "")
+        return str(refusal.value)
+
+    async with running(stored_shop) as adapter:
+        late, unsent = await adapter.ask(amount=201), await adapter.ask(amount=202)
+        await adapter.decide(unsent)
+        pass_time(database, 3600)
+        waiting, approved = await adapter.ask(amount=203), await adapter.ask(amount=204)
+        await adapter.decide(approved)
+        assert "Nobody decided it in time" in await reason(adapter, late)
+        assert "approved by lee. It was not sent in time" in await reason(adapter, unsent)
+        assert await reason(adapter, approved) == "This call was already approved by lee."
+        assert "You asked for this call" in await reason(adapter, waiting, BO)
+    stored_shop.replace("routes/support.yaml", "deny: [order_export]", "deny: [order_export, order_refund_apply]")
+    async with running(stored_shop) as without_the_tool:
+        assert "policy has changed" in await reason(without_the_tool, waiting)
+
+
+async def test_a_replica_with_an_older_lock_neither_decides_nor_voids_a_newer_call(stored_shop):
+    async with running(stored_shop) as old:
+        stored_shop.replace("specs/shop.yaml", "maximum: 5000", "maximum: 4000")
+        async with running(stored_shop) as new:
+            call_id = await new.ask()
+            assert [await replica.decide(call_id) for replica in (old, new)] == ["unavailable", "approved"]
+
+
+async def test_a_tenant_that_only_an_assertion_carries_binds_approvers(stored_shop):
+    stored_shop.replace("policies/shop.yaml", "pin: {tenant_id: {claim: tenant}}", "pin: {tenant_id: {value: all}}")
+    stored_shop.replace("adapter.yaml", "bearer, token:", "assertion, claims: [tenant], key:")
+    stored_shop.env["SHOP_TOKEN"] = ECKey.generate_key("P-256").as_pem(private=True).decode()
+    async with running(stored_shop) as adapter:
+        call_id = await adapter.ask()
+        strangers = [replace(LEE, claims=LEAD | {"tenant": other}) for other in ("globex", None, ["acme"])]
+        assert [await adapter.decide(call_id, approver=each) for each in strangers] == ["forbidden"] * 3
+        assert await adapter.decide(call_id) == "approved"
+        homeless = replace(BO, claims=SENIOR | {"tenant": None})
+        assert await adapter.decide(await adapter.ask(homeless), approver=strangers[1]) == "forbidden"
+
+
+async def test_decided_calls_are_listed_newest_first_for_their_own_approvers(stored_shop, monkeypatch):
+    monkeypatch.setattr("adapter.gateway.approvals.desk._PAGE", 2)
+    async with running(stored_shop) as adapter:
+        calls = [await adapter.ask(amount=amount, iban="DE00SECRET") for amount in (201, 202, 203, 204)]
+        for at, verdict in ((1, "approve"), (0, "reject"), (2, "approve")):
+            await adapter.decide(calls[at], verdict)
+        listed = await adapter.approvals.decided(LEE)
+        assert [call["call_id"] for call in listed["approvals"]] == [calls[2], calls[0], calls[1]]
+        assert "DE00SECRET" not in str(listed)
+        for stranger in (BO, replace(LEE, claims=LEAD | {"tenant": "globex"})):
+            assert (await adapter.approvals.decided(stranger))["approvals"] == []
 
 
 async def test_requester_confirms_only_where_allowed_and_qualified(shop):

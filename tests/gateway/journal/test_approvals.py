@@ -1,13 +1,15 @@
 import asyncio
+import threading
 
 import pytest
 from sqlalchemy import func, select, update
 
-from adapter.store import journal as journal_module
-from adapter.store.blocks import add_block
+from adapter.store.blocks import add_block, remove_block
+from adapter.store.journal import admission
+from adapter.store.journal.voiding import Decider
 from adapter.store.retention import prune
 from adapter.store.tables import AUDIT, CALLS
-from tests.support.loopback import Answer
+from tests.support.loopback import Answer, wait_until
 from tests.support.replica import open_replica, pass_time
 
 pytestmark = pytest.mark.anyio
@@ -22,7 +24,7 @@ def api(stored_shop):
 
 @pytest.fixture
 async def approved(replica, journal):
-    return (await journal.approve((await replica.refund("k")).call_id, "lead")).id
+    return (await journal.approve((await replica.refund("k")).call_id, Decider("lead"))).id
 
 
 def holds_the_secret(database):
@@ -37,7 +39,7 @@ async def test_identical_requests_share_one_approval_and_one_send(replica, api, 
     assert (entry.why, listed.frozen) == ("amount > 100", None)
     assert entry.why not in asked[0].failure.message
     assert {(result.outcome, result.call_id) for result in asked} == {("approval_required", entry.id)}
-    await journal.approve(entry.id, "lead")
+    await journal.approve(entry.id, Decider("lead"))
     again = await replica.refund()
     assert (again.outcome, "resume_call" in again.failure.message, api.requests) == ("approval_required", True, [])
     resumed = await asyncio.gather(*(replica.resume(entry.id) for _ in range(8)))
@@ -50,13 +52,15 @@ async def test_identical_requests_share_one_approval_and_one_send(replica, api, 
 
 async def test_of_racing_approvers_one_decides(replica, journal):
     call_id = (await replica.refund()).call_id
-    verdicts = await asyncio.gather(*(decide(call_id, "lead") for decide in [journal.approve, journal.reject] * 4))
+    verdicts = await asyncio.gather(
+        *(decide(call_id, Decider("lead")) for decide in [journal.approve, journal.reject] * 4)
+    )
     assert [entry.state for entry in verdicts if entry] == [(await journal.get(call_id)).state]
 
 
 async def test_a_rejection_carries_its_comment_and_binds_its_key(replica, journal, database):
     call_id = (await replica.refund("k")).call_id
-    await journal.reject(call_id, "lead", "Ask {finance} first")
+    await journal.reject(call_id, Decider("lead"), "Ask {finance} first")
     assert not holds_the_secret(database)
     for result in await replica.resume(call_id), await replica.refund("k"):
         assert (result.outcome, "Ask {finance} first" in result.failure.message) == ("approval_rejected", True)
@@ -66,7 +70,7 @@ async def test_a_rejection_carries_its_comment_and_binds_its_key(replica, journa
 async def test_the_ttl_runs_again_from_the_approval(replica, api, journal, database):
     call_id = (await replica.refund()).call_id
     pass_time(database, TTL - 30)
-    await journal.approve(call_id, "lead")
+    await journal.approve(call_id, Decider("lead"))
     pass_time(database, TTL - 30)
     assert (await journal.get(call_id)).state == "approved"
     pass_time(database, 30)
@@ -76,7 +80,7 @@ async def test_the_ttl_runs_again_from_the_approval(replica, api, journal, datab
 async def test_a_call_that_waited_too_long_cannot_be_approved_and_loses_its_arguments(replica, journal, database):
     call_id = (await replica.refund()).call_id
     pass_time(database, TTL + 61)
-    assert (await journal.approve(call_id, "lead"), await journal.waiting()) == (None, [])
+    assert (await journal.approve(call_id, Decider("lead")), await journal.waiting()) == (None, [])
     assert holds_the_secret(database)
     await prune(database, 86400)
     assert not holds_the_secret(database)
@@ -84,7 +88,7 @@ async def test_a_call_that_waited_too_long_cannot_be_approved_and_loses_its_argu
 
 
 async def test_an_approval_outlasts_an_api_that_turns_it_away(replica, api, approved, database):
-    api.respond = lambda request: Answer({}, 503)
+    api.respond = lambda request: Answer({}, 429)
     result = await replica.resume(approved)
     assert (result.outcome, "approval still holds" in result.failure.message) == ("upstream_error", True)
     api.reset()
@@ -114,13 +118,13 @@ async def test_blocking_an_approver_voids_what_they_approved(replica, api, appro
 
 
 async def test_one_caller_cannot_bury_the_approvers(replica, journal, monkeypatch):
-    monkeypatch.setattr(journal_module, "MAX_WAITING", 1)
+    monkeypatch.setattr(admission, "MAX_WAITING", 1)
     another = "order_refund_apply", {"order_id": "8", "amount": 500}, "k"
     first, refused = await replica.refund(), await replica.call(*another)
     assert refused.outcome == "rate_limited" and 0 < refused.failure.retry_after <= TTL
     assert (await replica.refund()).call_id == first.call_id
     assert (await replica.call(*another, sub="bo")).outcome == "approval_required"
-    await journal.reject(first.call_id, "lead")
+    await journal.reject(first.call_id, Decider("lead"))
     assert (await replica.call(*another)).outcome == "approval_required"
 
 
@@ -151,10 +155,69 @@ async def test_a_read_that_needs_approval_is_never_unknown_and_never_counts_as_a
     async with open_replica(stored_shop.root, stored_shop.env) as replica:
         await replica.write()
         call_id = (await replica.call("order_get", {"order_id": "7"})).call_id
-        await journal.approve(call_id, "lead")
+        await journal.approve(call_id, Decider("lead"))
         api.respond = lambda request: Answer({}, 500)
         assert (await replica.resume(call_id)).outcome == "upstream_error"
         api.reset()
         assert (await replica.resume(call_id)).data == {"id": "7"}
         assert (await replica.call("order_get", {"order_id": "7"})).outcome == "approval_required"
         assert (await replica.write()).replayed
+
+
+async def load_another_lock(project):
+    """Loads a lock with another entry for the refund tool, then puts the files back."""
+    project.replace("specs/shop.yaml", "maximum: 5000", "maximum: 4000")
+    async with open_replica(project.root, project.env):
+        project.replace("specs/shop.yaml", "maximum: 4000", "maximum: 5000")
+
+
+async def test_loading_a_lock_voids_approvals_and_a_rollback_revives_none(stored_shop, replica, api, journal, approved):
+    waiting = (await replica.refund(sub="bo")).call_id
+    await load_another_lock(stored_shop)
+    async with open_replica(stored_shop.root, stored_shop.env) as rolled_back:
+        assert [(await each.resume(approved)).outcome for each in (replica, rolled_back)] == ["approval_expired"] * 2
+    assert (await journal.approve(waiting, Decider("lead")), api.requests) == (None, [])
+
+
+async def test_loading_a_lock_leaves_the_approvals_of_other_tools(stored_shop, approved):
+    stored_shop.replace("policies/shop.yaml", "timeout: 1s", "timeout: 2s")
+    async with open_replica(stored_shop.root, stored_shop.env) as changed:
+        assert (await changed.resume(approved)).outcome == "ok"
+
+
+async def test_an_approval_that_is_voided_in_flight_does_not_come_back(stored_shop, replica, api, approved):
+    loaded = threading.Event()
+    api.respond = lambda request: loaded.wait(30) and Answer({}, 429)
+    sending = asyncio.create_task(replica.resume(approved))
+    await asyncio.to_thread(wait_until, lambda: api.requests)
+    await load_another_lock(stored_shop)
+    loaded.set()
+    await sending
+    again = await replica.resume(approved)
+    assert (again.outcome, "tool changed" in again.failure.message, len(api.requests)) == ("approval_expired", True, 1)
+
+
+async def test_a_replica_with_an_older_lock_leaves_a_newer_approval_alone(stored_shop, replica, api, journal):
+    stored_shop.replace("specs/shop.yaml", "maximum: 5000", "maximum: 4000")
+    async with open_replica(stored_shop.root, stored_shop.env) as new:
+        call_id = (await journal.approve((await new.refund("k")).call_id, Decider("lead"))).id
+        on_old = await replica.resume(call_id), await replica.refund("k"), await replica.refund()
+        assert ([result.outcome for result in on_old], api.requests) == (["unavailable"] * 3, [])
+        assert (await new.resume(call_id)).outcome == "ok"
+
+
+@pytest.mark.parametrize("block", [("subject", "lead"), ("subject", "lead@acme.example"), ("client", "desk")])
+async def test_unblocking_an_approver_revives_no_approval(replica, api, journal, database, block):
+    void, sound = [(await replica.refund(sub=sub)).call_id for sub in ("ana", "bo")]
+    await journal.approve(void, Decider("lead", "desk", ["lead@acme.example"]))
+    await journal.approve(sound, Decider("another", "app"))
+    await database.run(lambda transaction: add_block(transaction, *block, "tests", "stolen"))
+    await database.run(lambda transaction: remove_block(transaction, *block))
+    assert ((await replica.resume(void)).outcome, api.requests) == ("approval_expired", [])
+    assert (await replica.resume(sound, sub="bo")).outcome == "ok"
+
+
+async def test_an_approval_by_someone_who_was_just_blocked_is_void(replica, journal, database):
+    call_id = (await replica.refund()).call_id
+    await database.run(lambda transaction: add_block(transaction, "subject", "lead", "tests", "stolen"))
+    assert (await journal.approve(call_id, Decider("lead"))).state == "expired"

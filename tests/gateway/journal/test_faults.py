@@ -14,7 +14,8 @@ import pytest
 from adapter.store import backends
 from adapter.store.audit import read_rows
 from adapter.store.database import Database
-from adapter.store.journal import Journal
+from adapter.store.journal.machine import Journal
+from adapter.store.journal.voiding import Decider
 from tests.support import crashes
 from tests.support.databases import Relay
 from tests.support.loopback import Answer, unused_port, wait_until
@@ -45,8 +46,8 @@ FAILURE_CRASHES = [
     (400, "failed", "after", "upstream_error"),
     (502, "unknown", "before", "outcome_unknown"),
     (502, "unknown", "after", "outcome_unknown"),
-    (503, "not-done", "before", "outcome_unknown"),
-    (503, "not-done", "after", "ok"),
+    (429, "not-done", "before", "outcome_unknown"),
+    (429, "not-done", "after", "ok"),
 ]
 
 
@@ -109,7 +110,7 @@ def outage(stored_shop, database, database_url, monkeypatch):
 
 async def test_without_a_journal_nothing_is_sent(stored_shop, outage, journal):
     async with open_replica(stored_shop.root, stored_shop.env) as replica:
-        call_id = (await journal.approve((await replica.refund()).call_id, "lead")).id
+        call_id = (await journal.approve((await replica.refund()).call_id, Decider("lead"))).id
         outage.cut()
         refused = await replica.write(key="k"), await replica.resume(call_id)
         assert ([result.outcome for result in refused], stored_shop.api.requests) == (["unavailable"] * 2, [])
@@ -145,7 +146,7 @@ async def test_a_commit_whose_acknowledgement_is_lost_is_undone(shop, postgres_u
     with Relay(postgres_url) as relay, contextlib.closing(Database.open(postgres_url, shop.root)) as database:
         journal = Journal(database)
         async with open_replica(shop.root, shop.env | {"ADAPTER_DATABASE": relay.url}) as replica:
-            call_id = approval and (await journal.approve((await replica.refund()).call_id, "lead")).id
+            call_id = approval and (await journal.approve((await replica.refund()).call_id, Decider("lead"))).id
             attempt = (lambda: replica.resume(call_id)) if approval else (lambda: replica.write(key="k"))
             relay.lose_reply_to = commit_of_sending
             assert ((await attempt()).outcome, shop.api.requests) == ("unavailable", [])

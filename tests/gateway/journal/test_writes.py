@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from adapter.store import journal as journal_module
-from adapter.store.states import HOLD
+from adapter.store.journal import machine as journal_module
+from adapter.store.journal.states import HOLD
 from tests.support.loopback import Answer, unused_port, wait_until
 from tests.support.replica import open_replica, pass_time
 
@@ -51,7 +51,7 @@ async def test_a_key_replays_its_result_and_refuses_other_arguments(replica, api
     pass_time(database, 30 * 86400)
     again, other = await replica.write("a", "k"), await replica.write("b", "k")
     assert (first.replayed, again.replayed) == (False, True)
-    assert (again.data, again.content, again.call_id) == ({"id": "7"}, first.content, first.call_id)
+    assert (again.data, again.content[:-1], again.call_id) == ({"id": "7"}, first.content, first.call_id)
     assert (other.outcome, len(api.requests)) == ("idempotency_conflict", 1)
 
 
@@ -105,7 +105,7 @@ async def test_a_refusal_by_the_api_is_stored_for_its_key_alone(replica, api):
     assert (again.data, again.replayed, keyless.replayed, len(api.requests)) == (first.data, True, False, 2)
 
 
-@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("status", [429, 401])
 async def test_a_write_that_was_turned_away_frees_its_key(replica, api, status):
     api.respond = lambda request: Answer({}, status)
     assert ((await replica.write("a", "k")).outcome, len(api.requests)) == ("upstream_error", 1)
@@ -121,7 +121,7 @@ async def test_a_write_that_reached_nothing_frees_its_key(stored_shop, replica, 
 
 
 async def test_an_unknown_outcome_holds_identical_requests_whatever_the_key(replica, api):
-    for answer in (None, *(Answer({}, status) for status in (500, 502, 504, 524))):
+    for answer in (None, *(Answer({}, status) for status in (500, 502, 503, 504, 524))):
         api.reset()
         api.respond = lambda request, answer=answer: answer
         results = [await replica.write(str(answer), key and f"{key} {answer}") for key in ("k", "k", "new", None)]
@@ -201,3 +201,55 @@ async def test_odd_text_and_large_numbers_survive_the_journal(replica, api):
 async def test_an_unusable_key_is_refused(replica, api):
     assert [(await replica.write(key=key)).outcome for key in ("k" * 256, 7)] == ["invalid_arguments"] * 2
     assert not api.requests
+
+
+async def test_a_replay_says_that_it_was_not_sent_again(replica):
+    first, again = await replica.write(), await replica.write()
+    assert ("idempotency_key" in str(first.content), len(again.content)) == (False, len(first.content) + 1)
+    assert "not sent again" in again.content[-1]["text"] and "new idempotency_key" in again.content[-1]["text"]
+
+
+async def test_a_source_lists_the_statuses_that_mean_not_applied(stored_shop, api):
+    stored_shop.replace("adapter.yaml", "    credential:", "    not_applied: [409, 503]\n    credential:")
+    async with open_replica(stored_shop.root, stored_shop.env) as replica:
+        for status, sent in ((409, 2), (503, 2), (401, 2), (429, 1), (502, 1)):
+            api.reset()
+            api.respond = lambda request, status=status: Answer({}, status)
+            for _ in range(2):
+                await replica.write(str(status), f"key {status}")
+            assert (status, len(api.requests)) == (status, sent)
+
+
+async def test_a_key_that_is_sent_again_keeps_its_idempotency_key_unless_the_request_differs(replica, api):
+    api.respond = lambda request: Answer({}, 429)
+    first, _ = await replica.write("a", "k"), await replica.write("a", "other")
+    api.respond = lambda request: Answer()
+    assert [(await replica.write(*call)).outcome for call in (("a", "k"), ("b", "other"), ("a", "new"))] == ["ok"] * 3
+    sent = [request.headers["idempotency-key"] for request in api.requests]
+    assert (sent[2], len(set(sent))) == (first.call_id, 4)
+
+
+@pytest.mark.parametrize(
+    ("status", "headers"),
+    [(303, {}), (201, {"content-length": "99", "connection": "close"}), (201, {"content-length": "99"})],
+)
+@pytest.mark.parametrize("returns", ["all", "declared"])
+async def test_a_303_or_a_success_whose_body_is_lost_is_done(stored_shop, api, status, headers, returns):
+    stored_shop.replace("policies/shop.yaml", REMARK, f"{REMARK}    timeout: 1s\n    returns: {returns}\n")
+    api.respond = lambda request: Answer(b'{"id', status, headers | {"location": "/orders/7?signature=x"})
+    async with open_replica(stored_shop.root, stored_shop.env) as replica:
+        first, again = await replica.write(key="k"), await replica.write(key="k")
+    assert (first.outcome, first.data["status"], again.replayed, len(api.requests)) == ("ok", status, True, 1)
+    assert first.data.get("location") == ("/orders/7" if returns == "all" else None)
+
+
+async def test_a_303_does_not_answer_a_read(replica, api):
+    api.respond = lambda request: Answer(b"", 303, {"location": "/elsewhere"})
+    assert (await replica.call("order_get", {"order_id": "7"})).outcome == "upstream_error"
+
+
+async def test_an_idempotent_write_is_replayed_only_under_a_key(stored_shop, api):
+    stored_shop.replace("policies/shop.yaml", REMARK, f"{REMARK}    idempotent: true\n")
+    async with open_replica(stored_shop.root, stored_shop.env) as replica:
+        assert [(await replica.write(key=key)).replayed for key in (None, None, "k", "k")] == [False] * 3 + [True]
+    assert len(api.requests) == 3

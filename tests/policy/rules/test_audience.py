@@ -1,10 +1,9 @@
 import pytest
 
-from adapter.model.principal import Caller
 from adapter.model.route import Audience
 from adapter.policy.rules.approvers import may_approve
 from adapter.policy.rules.audience import describe, holds
-from adapter.policy.surface import caller_of
+from adapter.policy.users import Caller
 from tests.support.routes import principal, route_of
 
 
@@ -63,9 +62,17 @@ def test_audience_reads_as_a_phrase():
 )
 def test_approver_matches_shares_the_tenant_and_is_not_the_requester(claims, expected):
     route, approver = route_of(), principal(**{"sub": "boss", "groups": ["lead"]} | claims)
-    assert may_approve(route, approver, caller_of(route, principal()), "order_refund_apply") is expected
+    assert may_approve(route, approver, route.caller(principal()), route.tools["order_refund_apply"]) is expected
 
 
 def test_another_tools_pin_of_the_subject_does_not_bar_every_approver():
-    requester = Caller("", "agent", "", {"sub": "agent", "tenant": "acme"}, "key")
-    assert may_approve(route_of(), principal(sub="boss", groups=["lead"]), requester, "order_refund_apply")
+    requester = Caller("", "agent", "", {"sub": "agent", "tenant": "acme"})
+    route = route_of()
+    assert may_approve(route, principal(sub="boss", groups=["lead"]), requester, route.tools["order_refund_apply"])
+
+
+@pytest.mark.parametrize("tenant", [None, "", " ", ["acme"], {"id": "acme"}, True, 1.5])
+def test_two_tokens_that_name_no_tenant_are_not_of_one_tenant(tenant):
+    route = route_of()
+    requester, approver = route.caller(principal(tenant=tenant)), principal(sub="boss", groups=["lead"], tenant=tenant)
+    assert not may_approve(route, approver, requester, route.tools["memory_load"])

@@ -71,6 +71,16 @@ def test_approver_signs_in_sees_the_request_and_decides(server, issuer):
     assert (late.status_code, "already approved by lee" in late.text) == (409, True)
 
 
+def test_a_double_click_shows_the_decision_that_was_recorded(server):
+    address, browser = waiting_page(server), signed_in(server, id_token=LEAD | {"sub": "lee"})
+    csrf = field(browser.get(address), "csrf")
+    clicks = [browser.post(address, csrf=csrf, verdict="approve") for _ in range(2)]
+    assert [(click.status_code, click.headers["location"]) for click in clicks] == [(303, address)] * 2
+    history = browser.get(f"{HOME}?state=decided")
+    assert f'href="{address}"' in history.text and "approved by lee" in text_of(history)
+    assert browser.get(f"{HOME}?state=other").status_code == 400
+
+
 def test_sign_in_and_session_cross_replicas(server, issuer):
     address, browser = waiting_page(server), Browser(server)
     back = issuer.authorise(browser.get(address).headers["location"], LEAD)

@@ -7,22 +7,23 @@ import pytest
 
 from adapter.gateway.approvals.view import detail_of
 from adapter.model.binding import HttpRequest
-from adapter.model.principal import Caller, Principal
+from adapter.model.principal import Principal
+from adapter.policy.users import Caller
 from adapter.server.web.sessions import Session
 from adapter.server.web.views import Views
-from adapter.store.entry import Frozen, JournalEntry
-from adapter.store.states import CallState
+from adapter.store.journal.entry import Frozen, JournalEntry
+from adapter.store.journal.states import CallState
 
 SESSION = Session(Principal.from_claims({"sub": "lee"}), "csrf")
 VIEWS = Views("http://127.0.0.1/approvals")
 
 
 def page_of(state="waiting", frozen=None, description=""):
-    names = ("id", "route", "tool", "source", "operation", "fingerprint", "tool_digest")
+    names = ("id", "route", "tool", "source", "operation", "fingerprint", "asked", "tool_digest")
     entry = JournalEntry(
         **{name: name for name in names},
         **dict.fromkeys(("position", "created_at", "updated_at", "expires_at"), 1),
-        caller=Caller("issuer", "bo", "", {}, "key"),
+        caller=Caller("issuer", "bo", "", {}),
         risk="write",
         arguments={},
         pins={},

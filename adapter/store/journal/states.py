@@ -12,6 +12,9 @@ CallState: TypeAlias = Literal[
 
 OPEN: tuple[CallState, ...] = ("waiting", "approved", "sending", "unknown")
 """An identical request joins a call in one of these states, and pruning leaves it alone."""
+IN_DOUBT: tuple[CallState, ...] = ("sending", "unknown")
+"""A write in one of these states holds back its user's identical ones, through any client and route."""
+UNSENT: tuple[CallState, ...] = ("waiting", "approved")
 FREES_KEY: tuple[CallState, ...] = ("not-done", "lapsed")
 
 REPLAY_WINDOW = 60
@@ -30,7 +33,7 @@ def stored_as(*states: CallState) -> ColumnElement[bool]:
 
 
 _now = bindparam("now", type_=Double)
-_expired = CALLS.c.expires_at <= _now
+_expired = (CALLS.c.expires_at <= _now) | CALLS.c.voided.is_not(None)
 _overdue = stored_as("sending") & (CALLS.c.deadline <= _now)
 
 STATE_NOW = case(

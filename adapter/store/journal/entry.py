@@ -10,10 +10,10 @@ from sqlalchemy import Row
 
 from adapter.model.binding import HttpRequest
 from adapter.model.capability import Returns
-from adapter.model.principal import Caller
 from adapter.model.result import Failure, Result
 from adapter.model.values import JsonObject, Risk
-from adapter.store.states import CallState
+from adapter.policy.users import Caller
+from adapter.store.journal.states import UNSENT, CallState
 from adapter.store.text import storable, to_json
 
 
@@ -39,7 +39,8 @@ class Draft:
     operation: str
     """Such as "POST /orders/{order_id}/refunds"."""
     fingerprint: str
-    """Equal for the identical requests of one caller on one route."""
+    asked: str | None
+    """With `fingerprint`, the digests that `Submission` compares."""
     arguments: JsonObject
     """Masked, as are the pins."""
     pins: JsonObject
@@ -69,6 +70,8 @@ class JournalEntry(Draft):
     decided_at: float | None = None
     approver: str = ""
     comment: str = ""
+    voided: str | None = None
+    """Why its approval can never be used, when that is not just the time."""
     summary: str = ""
     """How it came to its state. It holds no value from the request or the response."""
     result: Result | None = field(default=None, repr=False)
@@ -76,8 +79,8 @@ class JournalEntry(Draft):
 
 _FACTS = ("source", "operation", "arguments", "pins", "tool_digest", "returns")
 _FACTS_OF_APPROVAL = ("why", "rules", "profile", "approval_ttl")
-_COLUMNS = ("id", "route", "tool", "risk", "fingerprint")
-_PROGRESS = ("position", "created_at", "updated_at", "expires_at", "decided_at", "approver", "comment", "summary")
+_COLUMNS = ("id", "route", "tool", "risk", "fingerprint", "asked")
+_PROGRESS = ("position", "created_at", "updated_at", "expires_at", "decided_at", "approver", "comment")
 
 
 def columns_of(draft: Draft) -> dict[str, Any]:
@@ -87,10 +90,10 @@ def columns_of(draft: Draft) -> dict[str, Any]:
         "issuer": caller.issuer,
         "subject": caller.subject,
         "client": caller.client,
-        "pinned": dict(caller.pinned),
+        "pinned": dict(caller.claims),
     }
     return {name: getattr(draft, name) for name in _COLUMNS} | {
-        "caller_key": caller.key,
+        "owner": caller.owner,
         "subject": storable(caller.subject),
         "facts": to_json(facts),
         "frozen": draft.frozen and _dump_frozen(draft.frozen),
@@ -99,7 +102,7 @@ def columns_of(draft: Draft) -> dict[str, Any]:
 
 def entry_of(row: Row[Any]) -> JournalEntry:
     facts = json.loads(row.facts)
-    facts["caller"] = Caller(**facts["caller"], key=row.caller_key)
+    facts["caller"] = caller_of(facts["caller"])
     facts["rules"] = tuple(facts["rules"])
     if isinstance(facts["returns"], list):
         facts["returns"] = tuple(facts["returns"])
@@ -107,9 +110,15 @@ def entry_of(row: Row[Any]) -> JournalEntry:
         **facts,
         **{name: getattr(row, name) for name in _COLUMNS + _PROGRESS},
         state=row.state_now,
-        frozen=_load_frozen(row.frozen) if row.frozen and row.state_now in ("waiting", "approved") else None,
+        voided=row.voided,
+        summary=row.voided if row.voided and row.state_now == "expired" else row.summary,
+        frozen=_load_frozen(row.frozen) if row.frozen and row.state_now in UNSENT else None,
         result=_load_result(row.result, row.id, row.summary) if row.result else None,
     )
+
+
+def caller_of(stored: JsonObject) -> Caller:
+    return Caller(stored["issuer"], stored["subject"], stored["client"], stored["pinned"])
 
 
 def dump_result(result: Result) -> str:

@@ -1,0 +1,1 @@
+"""The journal: every write, and every call that needs approval."""

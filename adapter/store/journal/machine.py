@@ -1,0 +1,146 @@
+"""The one state machine for approval, idempotency and outcome. Each method is one transaction.
+
+All raise `StoreUnavailable` when the database cannot be used.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Literal, TypeVar
+
+from adapter.model.audit import AuditRow
+from adapter.model.result import Result
+from adapter.model.route import LockDigests
+from adapter.store.audit import add_row
+from adapter.store.database import Database
+from adapter.store.journal.admission import Admission, Admitting, Held, Lease, Ticket
+from adapter.store.journal.entry import JournalEntry, dump_result
+from adapter.store.journal.keys import Keys
+from adapter.store.journal.rows import CallRows
+from adapter.store.journal.states import CallState
+from adapter.store.journal.submission import Submission
+from adapter.store.journal.voiding import TOOL_CHANGED, Decider, LoadedLocks, load_locks, void, void_blocked
+from adapter.store.text import storable
+from adapter.store.transaction import Transaction
+
+T = TypeVar("T")
+
+
+class Journal:
+    def __init__(self, database: Database) -> None:
+        self._database, self._keys = database, Keys()
+
+    async def load_locks(self, digests: Mapping[str, LockDigests]) -> LoadedLocks:
+        """Voids the unsent approvals of every tool that these locks change or remove."""
+        return await self._database.run(lambda transaction: load_locks(transaction, digests))
+
+    async def admit(self, submission: Submission, lease: Lease, locks: LoadedLocks) -> Admission:
+        """Journals a request, unless it is one that the journal already has."""
+        return await self._for_owner(
+            lease.owner, lambda rows: Admitting(rows, self._keys, locks, submission, lease).admit()
+        )
+
+    async def claim(self, call_id: str, submission: Submission, lease: Lease, locks: LoadedLocks) -> Ticket | Held:
+        """Takes the right to send an approved call."""
+        return await self._for_owner(
+            lease.owner, lambda rows: Admitting(rows, self._keys, locks, submission, lease).claim(call_id)
+        )
+
+    async def settle(self, ticket: Ticket, state: CallState, summary: str, result: Result | None = None) -> None:
+        """Records what came of a ticket. Doing so again changes nothing."""
+        values = {"summary": storable(summary), "result": result and dump_result(result)}
+        if state != "approved":
+            values["frozen"] = None
+        # The API's own answer, however late, is better knowledge than an operator's.
+        answered = result is not None
+        await self._for_owner(
+            ticket.lease.owner,
+            lambda rows: rows.settle(ticket.call_id, ticket.lease.token, state, overrule=answered, **values),
+        )
+
+    async def withdraw(self, lease: Lease) -> None:
+        """Undoes an `admit` or `claim` that may have committed, although its ticket never arrived."""
+
+        def withdraw(rows: CallRows) -> None:
+            if leased := rows.leased(lease.owner, lease.token):
+                call_id, unsent = leased
+                rows.settle(call_id, lease.token, unsent, overrule=False, summary="the journal did not answer")
+
+        await self._for_owner(lease.owner, withdraw)
+
+    async def get(self, call_id: str) -> JournalEntry | None:
+        # Under the lock, so that a call is never seen to expire while a claim of it is about to commit.
+        return await self._for_call(call_id, lambda rows: rows.by_id(call_id))
+
+    async def waiting(self) -> list[JournalEntry]:
+        """The calls that wait for approval, the newest first."""
+        return await self.find(state="waiting")
+
+    async def decided(self, routes: Collection[str], before: JournalEntry | None, limit: int) -> list[JournalEntry]:
+        """One page of the calls that were approved or rejected, the latest decision first."""
+        return await self._database.run(lambda work: CallRows.reading(work).decided(routes, before, limit), write=False)
+
+    async def find(
+        self,
+        state: CallState | None = None,
+        route: str | None = None,
+        subject: str | None = None,
+        tool: str | None = None,
+        limit: int | None = None,
+    ) -> list[JournalEntry]:
+        """The most recently changed first. Only `get` gives `frozen` and `result`."""
+        equal = {"route": route, "subject": subject, "tool": tool}
+        return await self._database.run(lambda work: CallRows.reading(work).matching(state, equal, limit), write=False)
+
+    async def approve(
+        self, call_id: str, approver: Decider, comment: str = "", row: AuditRow | None = None
+    ) -> JournalEntry | None:
+        """None when the call is not waiting. The audit row commits with the decision, and only with it."""
+        return await self._for_call(call_id, lambda rows: _decide(rows, call_id, "approved", approver, comment, row))
+
+    async def reject(
+        self, call_id: str, approver: Decider, comment: str = "", row: AuditRow | None = None
+    ) -> JournalEntry | None:
+        """As `approve`."""
+        return await self._for_call(call_id, lambda rows: _decide(rows, call_id, "rejected", approver, comment, row))
+
+    async def void(self, call_id: str) -> JournalEntry:
+        """Ends the wait or the approval of a call whose tool has changed. Any other call stays as it is."""
+
+        def work(rows: CallRows) -> JournalEntry:
+            void(rows.transaction, [call_id], TOOL_CHANGED)
+            return rows.require(call_id)
+
+        return await self._for_call(call_id, work)
+
+    async def _for_owner(self, owner: str, work: Callable[[CallRows], T]) -> T:
+        return await self._database.run(lambda transaction: work(CallRows.of_owner(transaction, owner)))
+
+    async def _for_call(self, call_id: str, work: Callable[[CallRows], T]) -> T:
+        return await self._database.run(lambda transaction: work(CallRows.of_call(transaction, call_id)))
+
+
+def resolve(
+    transaction: Transaction, call_id: str, state: Literal["done", "not-done"], summary: str
+) -> JournalEntry | None:
+    """An operator's word on an unknown outcome. None when there is no such call, or its outcome is not unknown."""
+    rows = CallRows.of_call(transaction, call_id)
+    entry = rows.by_id(call_id)
+    if entry is None or entry.state not in ("unknown", "lapsed"):
+        return None
+    return rows.move(call_id, state, summary=storable(summary), frozen=None)
+
+
+def _decide(
+    rows: CallRows, call_id: str, state: CallState, approver: Decider, comment: str, row: AuditRow | None
+) -> JournalEntry | None:
+    entry = rows.by_id(call_id)
+    if entry is None or entry.state != "waiting":
+        return None
+    verdict = approver.columns() | {"comment": storable(comment), "decided_at": rows.now}
+    after = {"frozen": None} if state == "rejected" else {"expires_at": rows.now + (entry.approval_ttl or 0)}
+    if not rows.move_unless_void(call_id, state, **verdict, **after):
+        return None
+    if row:
+        add_row(rows.transaction, row)
+    # This replica may not have seen the block yet.
+    void_blocked(rows.transaction, call_id)
+    return rows.require(call_id)

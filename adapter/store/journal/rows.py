@@ -1,0 +1,135 @@
+"""Reads and writes the journal's rows. Statements are built once, because that costs more than running them."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Executable, bindparam, func, insert, null, select, tuple_, update
+
+from adapter.store.journal.entry import Draft, JournalEntry, columns_of, entry_of
+from adapter.store.journal.states import OPEN, REPLAY_WINDOW, STATE_NOW, CallState, stored_as
+from adapter.store.tables import CALLS
+from adapter.store.text import storable
+from adapter.store.transaction import Transaction
+
+_CALL_ID = re.compile(r"[0-9a-f-]{36}")
+
+ENTRIES = select(CALLS, STATE_NOW.label("state_now"))
+_LISTED = ENTRIES.with_only_columns(
+    *(
+        null().label(column.name) if column.name in ("frozen", "result") else column
+        for column in ENTRIES.selected_columns
+    )
+)
+_BY_ID = ENTRIES.where(CALLS.c.id == bindparam("wanted"))
+_OWNER = select(CALLS.c.owner).where(CALLS.c.id == bindparam("wanted"))
+_OWN = CALLS.c.owner == bindparam("own")
+_ALIKE = (CALLS.c.fingerprint == bindparam("sent")) | (CALLS.c.asked == bindparam("given")) | CALLS.c.asked.is_(None)
+_OPEN_ALIKE = _LISTED.where(_OWN, stored_as(*OPEN), _ALIKE)
+_DONE_ALIKE = ENTRIES.where(_OWN, stored_as("done"), CALLS.c.updated_at > bindparam("since"), _ALIKE)
+_LATER_WRITES = _LISTED.where(_OWN, CALLS.c.position > bindparam("after"), CALLS.c.risk != "read")
+_WAITING = _LISTED.where(_OWN, stored_as("waiting"))
+_LAST_POSITION = select(func.max(CALLS.c.position)).where(_OWN)
+_INSERT = insert(CALLS)
+_UPDATE = update(CALLS).where(CALLS.c.id == bindparam("wanted"))
+_UPDATE_UNLESS_VOID = _UPDATE.where(CALLS.c.voided.is_(None))
+_SETTLE = _UPDATE.where(CALLS.c.lease == bindparam("held"))
+_SETTLE_OPEN = _SETTLE.where(stored_as("sending", "unknown"))
+_LEASED = select(CALLS.c.id, CALLS.c.unsent).where(
+    _OWN, stored_as("sending", "unknown"), CALLS.c.lease == bindparam("held")
+)
+
+
+@dataclass(frozen=True, slots=True)
+class CallRows:
+    """The journal at one moment of one transaction."""
+
+    transaction: Transaction
+    now: float
+
+    @classmethod
+    def reading(cls, transaction: Transaction) -> "CallRows":
+        return cls(transaction, transaction.now())
+
+    @classmethod
+    def of_owner(cls, transaction: Transaction, owner: str) -> "CallRows":
+        """Every change to an owner's calls but voiding is made under this lock, on whichever replica."""
+        return cls(transaction, transaction.lock(f"owner {owner}"))
+
+    @classmethod
+    def of_call(cls, transaction: Transaction, call_id: str) -> "CallRows":
+        owner = transaction.execute(_OWNER, {"wanted": storable(call_id)}).scalar()
+        return cls.of_owner(transaction, owner or "")
+
+    def by_id(self, call_id: str) -> JournalEntry | None:
+        return next(self._entries(_BY_ID, wanted=call_id), None) if _CALL_ID.fullmatch(call_id) else None
+
+    def require(self, call_id: str) -> JournalEntry:
+        return entry_of(self.transaction.execute(_BY_ID, {"wanted": call_id, "now": self.now}).one())
+
+    def open_alike(self, draft: Draft) -> list[JournalEntry]:
+        """The owner's open calls that may be identical, without their frozen requests."""
+        found = self._entries(_OPEN_ALIKE, own=draft.caller.owner, sent=draft.fingerprint, given=draft.asked)
+        return [entry for entry in found if entry.state in OPEN]
+
+    def just_done_alike(self, draft: Draft) -> list[JournalEntry]:
+        """Those that succeeded within the replay window."""
+        own, since = draft.caller.owner, self.now - REPLAY_WINDOW
+        return list(self._entries(_DONE_ALIKE, own=own, since=since, sent=draft.fingerprint, given=draft.asked))
+
+    def writes_after(self, entry: JournalEntry) -> Iterator[JournalEntry]:
+        return self._entries(_LATER_WRITES, own=entry.caller.owner, after=entry.position)
+
+    def waiting(self, owner: str) -> list[JournalEntry]:
+        return [entry for entry in self._entries(_WAITING, own=owner) if entry.state == "waiting"]
+
+    def leased(self, owner: str, lease: str) -> tuple[str, CallState] | None:
+        """The call that an attempt holds, and the state to go back to."""
+        row = self.transaction.execute(_LEASED, {"own": owner, "held": lease}).first()
+        return None if row is None else (row.id, row.unsent)
+
+    def next_position(self, owner: str) -> int:
+        return int(self.transaction.execute(_LAST_POSITION, {"own": owner}).scalar() or 0) + 1
+
+    def matching(
+        self, state: CallState | None, equal: Mapping[str, str | None], limit: int | None
+    ) -> list[JournalEntry]:
+        """The newest first, without their frozen requests and results, which may be large."""
+        query = _LISTED.where(*(CALLS.c[name] == storable(value) for name, value in equal.items() if value))
+        if state:
+            # Only open calls change with time, so the index can find the candidates.
+            query = query.where(stored_as(state, *OPEN), STATE_NOW.in_([state]))
+        return list(self._entries(query.order_by(CALLS.c.updated_at.desc()).limit(limit)))
+
+    def decided(self, routes: Collection[str], before: JournalEntry | None, limit: int) -> list[JournalEntry]:
+        """Like `matching`, the latest decision first."""
+        place = CALLS.c.decided_at, CALLS.c.id
+        query = _LISTED.where(CALLS.c.decided_at.is_not(None), CALLS.c.route.in_(routes))
+        if before:
+            query = query.where(tuple_(*place) < (before.decided_at, before.id))
+        return list(self._entries(query.order_by(*(column.desc() for column in place)).limit(limit)))
+
+    def add(self, draft: Draft, state: CallState, **values: Any) -> None:
+        position = self.next_position(draft.caller.owner)
+        start = {"state": state, "position": position, "created_at": self.now, "updated_at": self.now}
+        blank = {"summary": "", "approver": "", "comment": ""}
+        self.transaction.execute(_INSERT, columns_of(draft) | start | blank | values)
+
+    def move(self, call_id: str, state: CallState, **values: Any) -> JournalEntry:
+        self.transaction.execute(_UPDATE, {"wanted": call_id, "state": state, "updated_at": self.now, **values})
+        return self.require(call_id)
+
+    def move_unless_void(self, call_id: str, state: CallState, **values: Any) -> bool:
+        """Voiding takes no owner's lock, so only the update itself can tell."""
+        changes = {"wanted": call_id, "state": state, "updated_at": self.now, **values}
+        return self.transaction.execute(_UPDATE_UNLESS_VOID, changes).rowcount > 0
+
+    def settle(self, call_id: str, lease: str, state: CallState, *, overrule: bool, **values: Any) -> None:
+        """Ends the attempt that holds the lease. Only with `overrule` does it change a call that is already closed."""
+        ended = {"state": state, "updated_at": self.now, "deadline": self.now, "lease": None}
+        statement = _SETTLE if overrule else _SETTLE_OPEN
+        self.transaction.execute(statement, {"wanted": call_id, "held": lease, **ended, **values})
+
+    def _entries(self, query: Executable, **values: Any) -> Iterator[JournalEntry]:
+        return map(entry_of, self.transaction.execute(query, {"now": self.now, **values}).all())
