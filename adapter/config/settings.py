@@ -51,6 +51,9 @@ def _error_status(status: int) -> int:
     return status
 
 
+_ErrorStatus = Annotated[int, AfterValidator(_error_status)]
+
+
 def _claim_name(name: str) -> str:
     if "${" in name:
         raise mistake("bad-variable", "cannot hold a variable, because the lock is made from it", "name the claim")
@@ -79,7 +82,7 @@ class Source(Strict):
     """Calls in flight to this source, per process."""
     rate_limit: RateText | None = None
     """For all callers together."""
-    not_applied: list[Annotated[int, AfterValidator(_error_status)]] = Field(default_factory=lambda: [429])
+    not_applied: Annotated[list[_ErrorStatus], AfterValidator(lambda listed: sorted(set(listed)))] = [429]
     """The statuses, beside 401, after which a write certainly had no effect and may be sent again."""
     health: Health | None = None
 

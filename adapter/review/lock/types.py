@@ -54,6 +54,7 @@ class LockedSource(Locked):
     max_response_size: str = ""
     max_concurrency: int | None = None
     rate_limit: str = ""
+    not_applied: tuple[int, ...] = (429,)
     health: JsonObject | None = None
 
 
