@@ -54,6 +54,10 @@ def _error_status(status: int) -> int:
 _ErrorStatus = Annotated[int, AfterValidator(_error_status)]
 
 
+def _distinct(statuses: list[int]) -> list[int]:
+    return sorted(set(statuses))
+
+
 def _claim_name(name: str) -> str:
     if "${" in name:
         raise mistake("bad-variable", "cannot hold a variable, because the lock is made from it", "name the claim")
@@ -82,7 +86,7 @@ class Source(Strict):
     """Calls in flight to this source, per process."""
     rate_limit: RateText | None = None
     """For all callers together."""
-    not_applied: Annotated[list[_ErrorStatus], AfterValidator(lambda listed: sorted(set(listed)))] = [429]
+    not_applied: Annotated[list[_ErrorStatus], AfterValidator(_distinct)] = Field(default_factory=lambda: [429])
     """The statuses, beside 401, after which a write certainly had no effect and may be sent again."""
     health: Health | None = None
 

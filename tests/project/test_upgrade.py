@@ -145,7 +145,8 @@ def test_a_lock_edited_to_claim_other_rules_shows_in_the_diff(library):
         (
             Capability,
             "source name operation risk derived_risk domain scope description approval schema reason keywords examples "
-            "priority pins unpinned unpinned_accepted omitted free returns sensitive allow_slash open timeout rate_limit idempotent exposure",
+            "priority pins unpinned unpinned_accepted omitted free returns sensitive allow_slash open "
+            "timeout rate_limit idempotent exposure",
             "location risk_reason doubtful enabled",
         ),
         (
