@@ -77,6 +77,11 @@ class LockedRoute(Locked):
     instructions: str = ""
     public_url: str = ""
     identity: LockedIdentity
+    tenant_claims: tuple[str, ...] | None = None
+    """Empty when adapter.yaml says that there is one tenant. None when the route has none, or under rules 1."""
+    database: str = ""
+    redis: str = ""
+    audit: JsonObject = field(default_factory=dict)
     embeddings_url: str = ""
     sources: Mapping[str, LockedSource] = field(default_factory=dict)
     rate_limit: str = ""
@@ -153,7 +158,13 @@ class LockedTool(LockedName):
     allow_slash: tuple[str, ...] = ()
     sensitive: tuple[str, ...] = ()
     pins: Mapping[str, LockedPin] = field(default_factory=dict)
+    bound: Mapping[str, LockedPin] = field(default_factory=dict)
+    """By name: the pins that bind it wherever else it appears in a call."""
+    barred: tuple[str, ...] = ()
+    """The omitted names that are refused wherever they appear."""
+    free: tuple[str, ...] = ()
     unpinned: tuple[str, ...] = ()
+    unpinned_accepted: bool = False
     description: str = ""
     keywords: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
