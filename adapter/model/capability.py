@@ -17,6 +17,7 @@ class Pin:
     """Fills an argument from a claim or, when `claim` is None, with `value`."""
 
     argument: str
+    """Its name, or the dotted path of a field inside one."""
     location: Location
     claim: str | None = None
     value: Json = None
@@ -71,6 +72,10 @@ class Capability:
     """The source-wide pins whose argument this operation lacks."""
     unpinned_accepted: bool = False
     omitted: tuple[str, ...] = ()
+    bound: tuple[Pin, ...] = ()
+    """The pins whose name a caller could write somewhere in a call, where it must then equal the pin. Sorted."""
+    barred: tuple[str, ...] = ()
+    """The omitted names that a caller could write somewhere in a call, where they are refused. Sorted."""
     free: tuple[str, ...] = ()
     """Dotted argument paths that no pin or omission of the same name binds."""
     returns: Returns = "all"
