@@ -24,12 +24,12 @@ def stored_lock(root: Path, route: str) -> bytes | None:
 
 
 def held_and_foreign(root: Path, routes: Collection[str]) -> tuple[HeldNames, dict[str, Lock]]:
-    """The names that these routes' locks hold, and the locks that were written under other rules."""
+    """The names that these routes' locks hold, and the locks that were written under earlier rules."""
     held, foreign, known = HeldNames(), {}, SharedEntries()
     for route in sorted(routes):
         with suppress(ProjectError, DamagedLock):  # Verification names a lock that is unreadable or damaged.
             if content := stored_lock(root, route):
                 held.read(route, content)
-                if stated(content, "rules") != RULES:
+                if (stated(content, "rules") or 0) < RULES:
                     foreign[route] = split_lock(route, content, known)
     return held, foreign

@@ -3,6 +3,7 @@ import yaml
 
 from adapter.project.load import load_project
 from adapter.project.locks import verify_locks
+from adapter.review.lock.file import RULES
 from tests.review.repository import commit, git, lock_and_commit
 
 SPEC, POLICY, LOCK = "specs/shop.yaml", "policies/shop.yaml", "routes/support.lock"
@@ -109,7 +110,7 @@ def test_a_name_edited_by_hand_is_not_adopted(locked):
     [
         ("value: 100", "value: 9999", "stale-lock"),
         ("version: 1\n", "", "damaged-lock"),
-        ("rules: 1\n", "", "stale-lock"),
+        (f"rules: {RULES}\n", "", "stale-lock"),
         ("\ntools:\n", "\ntools: [\n", "stale-lock"),
     ],
 )

@@ -35,7 +35,7 @@ CALLS = [
     Attempt("fine_waive", {"amount": 30}),
 ]
 
-LOCKED_UNDER = {1: "0496915d36b27ca3"}
+LOCKED_UNDER = {1: "0496915d36b27ca3", 2: "cd6dc4b53bf251bd"}
 """For each revision of the rules, the digest of the lock that it derives from scratch."""
 
 
@@ -145,7 +145,7 @@ def test_a_lock_edited_to_claim_other_rules_shows_in_the_diff(library):
         (
             Capability,
             "source name operation risk derived_risk domain scope description approval schema reason keywords examples "
-            "priority pins unpinned unpinned_accepted omitted free returns sensitive allow_slash open "
+            "priority pins unpinned unpinned_accepted omitted bound barred free returns sensitive allow_slash open "
             "timeout rate_limit idempotent exposure",
             "location risk_reason doubtful enabled",
         ),

@@ -19,7 +19,7 @@ from adapter.review.lock.types import LockedName, LockedRoute, LockedTool
 
 VERSION = 1
 """Of the format."""
-RULES = 1
+RULES = 2
 """Raise it when the same files would give another lock: other names, risks, descriptions, schemas or layout."""
 
 RELOCK = "run `adapter lock`, and review what changes with `adapter diff`"

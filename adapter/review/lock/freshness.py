@@ -1,6 +1,7 @@
 """Whether a stored lock is the one that the project compiles to, and if not, what to tell its owner."""
 
 from adapter.model.diagnostic import Diagnostic, Location, ProjectError
+from adapter.model.values import same_value
 from adapter.review.diff.words.quoting import shared_length
 from adapter.review.lock.file import (
     RELOCK,
@@ -14,6 +15,7 @@ from adapter.review.lock.file import (
     split_lock,
     stated,
 )
+from adapter.review.lock.to_text import as_data
 
 
 def staleness(compiled: Lock, content: bytes | None) -> Diagnostic | None:
@@ -26,12 +28,12 @@ def staleness(compiled: Lock, content: bytes | None) -> Diagnostic | None:
         message = f'the lock of route "{route}" has merge conflict markers'
         fix = "resolve the other files, then run `adapter lock`: it keeps the names that either side holds"
         return Diagnostic(_at(file, content, marker.end() - 1), "conflicted-lock", message, fix)
-    if newer := _newer_format(route, content):
+    if newer := from_later_release(route, content):
         return newer
     if stated(content, "version") != VERSION or compiled.head.rules != RULES:
         try:
             with reading(route):
-                if _means_the_same(split_lock(route, content), compiled):
+                if _same_values(split_lock(route, content), compiled):
                     return None
         except ProjectError as error:
             return error.diagnostics[0]
@@ -43,19 +45,27 @@ def staleness(compiled: Lock, content: bytes | None) -> Diagnostic | None:
     return Diagnostic(_at(file, content, offset), "stale-lock", message, RELOCK)
 
 
-def _newer_format(route: str, content: bytes) -> Diagnostic | None:
-    if (version := stated(content, "version") or 0) <= VERSION:
-        return None
-    message = f'the lock of route "{route}" has format {version}, and this release reads up to {VERSION}'
-    fix = "upgrade the adapter; or delete the lock, with the names it holds, and run `adapter lock`"
-    return Diagnostic(Location(lock_file(route)), "newer-lock", message, fix)
+def from_later_release(route: str, content: bytes) -> Diagnostic | None:
+    """Such a lock may hold limits that this release cannot see, so it is neither served nor written over."""
+    for key, word, known in (("version", "format", VERSION), ("rules", "rules", RULES)):
+        if (claimed := stated(content, key) or 0) > known:
+            message = f'the lock of route "{route}" has {word} {claimed}, and this release reads up to {known}'
+            fix = "upgrade the adapter; or delete the lock, with the names it holds, and run `adapter lock`"
+            location = _at(lock_file(route), content, content.find(f"{key}: {claimed}".encode()))
+            return Diagnostic(location, "newer-lock", message, fix)
+    return None
 
 
-def _means_the_same(stored: Lock, compiled: Lock) -> bool:
-    """Another release may lay the same policy out differently."""
-    from adapter.review.diff.routes import diff_locks
-
-    return not diff_locks({stored.route: stored}, {compiled.route: compiled})
+def _same_values(stored: Lock, compiled: Lock) -> bool:
+    """Another release may lay the same values out differently."""
+    for section in SECTIONS:
+        ours, theirs = getattr(compiled, section), getattr(stored, section)
+        if ours.keys() != theirs.keys():
+            return False
+        differing = (name for name in ours if ours[name].content != theirs[name].content)
+        if not all(same_value(as_data(ours[name].value), as_data(theirs[name].value)) for name in differing):
+            return False
+    return same_value(as_data(compiled.head), as_data(stored.head))
 
 
 def _subject(content: bytes, offset: int) -> str:

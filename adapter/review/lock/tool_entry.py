@@ -11,7 +11,6 @@ from adapter.model.operation import Operation, Shape
 from adapter.model.values import Json, JsonObject
 from adapter.openapi.paths import parse_path, segment_fits
 from adapter.review.lock.definitions import Definitions
-from adapter.review.lock.file import LockEntry
 from adapter.review.lock.kept_names import locked_name
 from adapter.review.lock.to_text import as_data
 from adapter.review.lock.types import (
@@ -37,7 +36,8 @@ USUAL_STYLES = {
 }
 
 
-def tool_entry(tool: Capability, definitions: Definitions) -> LockEntry[LockedTool]:
+def locked_tool(tool: Capability, definitions: Definitions) -> tuple[LockedTool, frozenset[str]]:
+    """With the definitions that it refers to, and without `unpinned`, which depends on the route."""
     uses: set[str] = set()
     binding, defs = tool.operation.binding, tool.operation.schema.get("$defs", {})
 
@@ -64,7 +64,10 @@ def tool_entry(tool: Capability, definitions: Definitions) -> LockEntry[LockedTo
         allow_slash=tuple(sorted(set(tool.allow_slash))),
         sensitive=tuple(sorted(set(tool.sensitive))),
         pins={pin.argument: _pin(pin, written(declared.get(pin.argument))) for pin in pins},
-        unpinned=tuple(sorted(tool.unpinned)),
+        bound={pin.argument: _pin(pin, None) for pin in tool.bound},
+        barred=tuple(sorted(tool.barred)),
+        free=tuple(sorted(tool.free)),
+        unpinned_accepted=tool.unpinned_accepted,
         description=tool.description,
         keywords=tuple(tool.keywords),
         examples=tuple(tool.examples),
@@ -84,7 +87,7 @@ def tool_entry(tool: Capability, definitions: Definitions) -> LockEntry[LockedTo
         response=_response(tool, definitions, uses),
     )
     definitions.finish()
-    return LockEntry.of(tool.name, locked, uses)
+    return locked, frozenset(uses)
 
 
 def usual_parameter(argument: str, place: Place) -> Parameter:

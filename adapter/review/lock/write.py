@@ -11,30 +11,61 @@ from adapter.model.values import Scalar
 from adapter.policy.route import Route
 from adapter.review.lock.definitions import Definitions
 from adapter.review.lock.file import RULES, VERSION, Lock, LockEntry, reached
+from adapter.review.lock.first_rules import FIRST_RULES, first_entry, first_head
 from adapter.review.lock.from_text import read_record
 from adapter.review.lock.kept_names import locked_name
+from adapter.review.lock.passwords import without_password
 from adapter.review.lock.to_text import as_data, head_text
-from adapter.review.lock.tool_entry import tool_entry
+from adapter.review.lock.tool_entry import locked_tool
 from adapter.review.lock.types import LockedGrant, LockedIdentity, LockedName, LockedRoute, LockedSource, LockedTool
 from adapter.review.lock.yaml_writer import inline
 
 
 def compile_locks(settings: Settings, routes: Mapping[str, Route], rules: Mapping[str, int] = {}) -> dict[str, Lock]:
     """`rules` names the routes that were compiled under another revision than this release's."""
-    definitions = Definitions()
-    entries: dict[Capability, LockEntry[LockedTool]] = {}
-    locks = {}
+    entries, locks = _ToolEntries(), {}
+    definitions = entries.definitions.entries
     for name, route in sorted(routes.items()):
-        for tool in route.tools.values():
-            if tool not in entries:
-                entries[tool] = tool_entry(tool, definitions)
-        tools = {tool.name: entries[tool] for tool in route.tools.values()}
-        used = reached((used for entry in tools.values() for used in entry.uses), definitions.entries)
         head = _head(settings, route, rules.get(name, RULES))
-        shared = {key: definitions.entries[key] for key in sorted(used)}
-        locks[name] = Lock(name, head_text(head), _denied(route), tools, shared)
+        if head.rules <= FIRST_RULES:
+            head = first_head(head, route)
+            tools = {tool.name: entries.under_first_rules(tool) for tool in route.tools.values()}
+        else:
+            tools = {tool.name: entries.marked(tool, route.unpinned(tool)) for tool in route.tools.values()}
+        used = reached((used for entry in tools.values() for used in entry.uses), definitions)
+        locks[name] = Lock(
+            name, head_text(head), _denied(route), tools, {key: definitions[key] for key in sorted(used)}
+        )
         locks[name].head = head
     return locks
+
+
+class _ToolEntries:
+    """Routes that have the same entry for a tool share one copy of it."""
+
+    def __init__(self) -> None:
+        self.definitions = Definitions()
+        self._unmarked: dict[Capability, tuple[LockedTool, frozenset[str]]] = {}
+        self._marked: dict[tuple[Capability, tuple[str, ...]], LockEntry[LockedTool]] = {}
+        self._first: dict[Capability, LockEntry[LockedTool]] = {}
+
+    def marked(self, tool: Capability, unpinned: tuple[str, ...]) -> LockEntry[LockedTool]:
+        if (tool, unpinned) not in self._marked:
+            locked, uses = self._locked(tool)
+            locked = replace(locked, unpinned=unpinned) if unpinned else locked
+            self._marked[tool, unpinned] = LockEntry.of(tool.name, locked, uses)
+        return self._marked[tool, unpinned]
+
+    def under_first_rules(self, tool: Capability) -> LockEntry[LockedTool]:
+        if tool not in self._first:
+            locked, uses = self._locked(tool)
+            self._first[tool] = LockEntry.of(tool.name, first_entry(locked, tool), uses)
+        return self._first[tool]
+
+    def _locked(self, tool: Capability) -> tuple[LockedTool, frozenset[str]]:
+        if tool not in self._unmarked:
+            self._unmarked[tool] = locked_tool(tool, self.definitions)
+        return self._unmarked[tool]
 
 
 def _head(settings: Settings, route: Route, rules: int) -> LockedRoute:
@@ -47,6 +78,10 @@ def _head(settings: Settings, route: Route, rules: int) -> LockedRoute:
         instructions=route.instructions,
         public_url=settings.public_url,
         identity=_identity(settings),
+        tenant_claims=route.tenant_claims or route.tenancy.declared,
+        database=without_password(settings.database),
+        redis=without_password(settings.redis),
+        audit=settings.audit.model_dump(exclude_none=True),
         embeddings_url="" if isinstance(semantic, str) else semantic.url or "",
         sources={name: _source(settings, name) for name in sorted({grant.source for grant in route.grants})},
         rate_limit=str(route.rate_limit),

@@ -1,0 +1,24 @@
+"""What a lock of rules 1 holds, so that a project can be compared with the one that it was reviewed under.
+
+What this release works out by itself is left out: it only narrows what was reviewed. What a person wrote with a key
+that rules 1 did not have stays in, so that using one makes the lock stale.
+"""
+
+from dataclasses import replace
+
+from adapter.model.capability import Capability
+from adapter.policy.route import Route
+from adapter.review.lock.types import LockedRoute, LockedTool
+
+FIRST_RULES = 1
+
+
+def first_head(head: LockedRoute, route: Route) -> LockedRoute:
+    return replace(head, tenant_claims=route.tenancy.declared, database="", redis="", audit={})
+
+
+def first_entry(locked: LockedTool, tool: Capability) -> LockedTool:
+    """Here `unpinned` names the source's pins whose argument the operation lacks."""
+    arguments = tool.operation.schema.get("properties", {})
+    dotted = tuple(name for name in tool.omitted if name not in arguments)
+    return replace(locked, bound={}, barred=dotted, unpinned=tuple(sorted(tool.unpinned)))
