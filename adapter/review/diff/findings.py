@@ -205,7 +205,7 @@ ToolFact: TypeAlias = (
 
 # Of a tool's arguments or response, at a dotted path. The empty path is the whole.
 
-Effect: TypeAlias = Literal["looser", "tighter"]
+Strictness: TypeAlias = Literal["looser", "tighter"]
 Treatment: TypeAlias = Literal["accepted", "refused", "undropped", "unchecked", "required", "optional"]
 
 
@@ -231,7 +231,7 @@ class KeywordChanged(NamedTuple):
     """None where several change together. The values are then mappings of them."""
     before: Json
     after: Json
-    effect: Effect | None = None
+    effect: Strictness | None = None
 
 
 class KeywordTouched(NamedTuple):
@@ -254,7 +254,7 @@ SchemaFact: TypeAlias = (
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Finding:
+class DiffFinding:
     kind: str
     """One of `change.KINDS`, which has its direction."""
     fact: SettingChanged | RouteFact | ToolFact | SchemaFact

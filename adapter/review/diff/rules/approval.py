@@ -8,7 +8,7 @@ from adapter.review.diff.change import twin
 from adapter.review.diff.findings import (
     ApprovalChanged,
     ApprovalReworded,
-    Finding,
+    DiffFinding,
     OpenedBelowRisk,
     OpenedWithLessApproval,
     RiskChanged,
@@ -17,17 +17,17 @@ from adapter.review.diff.pair import ToolPair
 from adapter.review.lock.types import NEVER, LockedTool
 
 
-def risk_findings(tool: ToolPair, *, scope_is_needed: bool) -> Iterator[Finding]:
+def risk_findings(tool: ToolPair, *, scope_is_needed: bool) -> Iterator[DiffFinding]:
     old, new = tool.old, tool.new
     if old.risk != new.risk:
         tool.differences.claim_keys(("risk", "derived_risk", "reason"))
         if not scope_is_needed:  # A scope follows its tool's risk, and matters by itself only where tokens hold it.
             tool.differences.claim("scope")
         kind = twin("risk-lowered", widens=RISKS.index(new.risk) < RISKS.index(old.risk))
-        yield Finding(kind, RiskChanged(old.risk, new.risk, new.reason), tool.name)
+        yield DiffFinding(kind, RiskChanged(old.risk, new.risk, new.reason), tool.name)
 
 
-def approval_findings(tool: ToolPair) -> Iterator[Finding]:
+def approval_findings(tool: ToolPair) -> Iterator[DiffFinding]:
     tool.differences.claim("approval")
     before, after = tool.old.approval or NEVER, tool.new.approval or NEVER
     if not tool.differences.at("approval") or before == after == NEVER:
@@ -36,14 +36,14 @@ def approval_findings(tool: ToolPair) -> Iterator[Finding]:
     loosened = not asks_whenever(after, before)
     if loosened or not asks_whenever(before, after):
         kind = twin("approval-loosened", widens=loosened)
-        yield Finding(kind, ApprovalChanged(before, after, tool.new.reason), tool.name)
+        yield DiffFinding(kind, ApprovalChanged(before, after, tool.new.reason), tool.name)
     else:
-        yield Finding("other-change", ApprovalReworded(before, after), tool.name)
+        yield DiffFinding("other-change", ApprovalReworded(before, after), tool.name)
 
 
-def loosenings(name: str, tool: LockedTool) -> Iterator[Finding]:
+def loosenings(name: str, tool: LockedTool) -> Iterator[DiffFinding]:
     """Where a tool that is new to a route is looser than the adapter would have made it."""
     if tool.derived_risk and RISKS.index(tool.risk) < RISKS.index(tool.derived_risk):
-        yield Finding("risk-lowered", OpenedBelowRisk(tool.derived_risk, tool.risk, tool.reason), name)
+        yield DiffFinding("risk-lowered", OpenedBelowRisk(tool.derived_risk, tool.risk, tool.reason), name)
     if tool.risk == "dangerous" and not (approval := tool.approval or NEVER).always:
-        yield Finding("approval-loosened", OpenedWithLessApproval(approval, tool.reason), name)
+        yield DiffFinding("approval-loosened", OpenedWithLessApproval(approval, tool.reason), name)

@@ -8,12 +8,12 @@ from adapter.model.values import Json, JsonObject, same_value
 from adapter.review.diff.change import twin
 from adapter.review.diff.findings import (
     ArgumentChanged,
-    Effect,
-    Finding,
+    DiffFinding,
     KeywordChanged,
     KeywordTouched,
     OptionsChanged,
     SchemaFact,
+    Strictness,
     Treatment,
     UndeclaredChanged,
 )
@@ -53,7 +53,7 @@ class _Place(NamedTuple):
         return self._replace(path=path, argument=step if self.argument is None else self.argument)
 
 
-def argument_findings(pair: LockPair, tool: ToolPair) -> list[Finding]:
+def argument_findings(pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
     old, new, differences = tool.old, tool.new, tool.differences
     pinned_once = old.pins.keys() ^ new.pins.keys()
     comparison = _SchemaComparison(pair, tool.name, is_open=new.open)
@@ -92,7 +92,7 @@ class _SchemaComparison:
         self.reported: set[str | None] = set()
         """The arguments with a finding outside the definitions. None stands for the arguments as a whole."""
 
-    def changes(self, old: JsonObject, new: JsonObject) -> Iterator[Finding]:
+    def changes(self, old: JsonObject, new: JsonObject) -> Iterator[DiffFinding]:
         """Breadth first, so that a shared definition is reported at its shortest path."""
         self.waiting.append((old, new, _Place()))
         while self.waiting:
@@ -108,7 +108,7 @@ class _SchemaComparison:
                     place = place._replace(definition=after["$ref"])
                 yield from self.node(resolved(before, self.pair.old), resolved(after, self.pair.new), place)
 
-    def node(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+    def node(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
         if not (place.merged or place.composed) and any((key in old) != (key in new) for key in BRANCHES):
             old, new = unwrapped(old, self.pair.old), unwrapped(new, self.pair.new)
         composed, merged = is_composed(old) or is_composed(new), "allOf" in old or "allOf" in new
@@ -131,7 +131,9 @@ class _SchemaComparison:
                 else:
                     yield self.found(kind, place, KeywordChanged(place.path, keyword, before, after))
 
-    def constraint(self, constraint: Constraint, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+    def constraint(
+        self, constraint: Constraint, old: JsonObject, new: JsonObject, place: _Place
+    ) -> Iterator[DiffFinding]:
         before, after = ({key: side[key] for key in constraint.keywords if key in side} for side in (old, new))
         if same_value(before, after):
             return
@@ -139,7 +141,7 @@ class _SchemaComparison:
         # Two patterns cannot be ordered. Any other exchange accepts something new for certain.
         certain = not (tighter and "pattern" in after) if looser else tighter and not (place.merged and "type" in after)
         kind = twin("constraint-loosened", widens=looser) if certain else "constraint-changed"
-        effect: Effect | None = None if looser == tighter else "looser" if looser else "tighter"
+        effect: Strictness | None = None if looser == tighter else "looser" if looser else "tighter"
         was, now = options(before), options(after)
         if was is not None and now is not None and (looser or tighter):
             values = [now[text] for text in now if text not in was] or [was[text] for text in was if text not in now]
@@ -150,7 +152,7 @@ class _SchemaComparison:
         else:
             yield self.found(kind, place, KeywordChanged(place.path, None, before or None, after or None, effect))
 
-    def properties(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+    def properties(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
         before, after = writable(old), writable(new)
         if self.is_open or _others(new, place) is not False:
             for name in sorted(old.get("properties", {}).keys() - before.keys() - new.get("properties", {}).keys()):
@@ -174,7 +176,7 @@ class _SchemaComparison:
                 kind = "constraint-changed" if declares else twin("constraint-loosened", widens=name not in required)
                 yield self.treated(kind, place.inside(name), "required" if name in required else "optional")
 
-    def undeclared(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[Finding]:
+    def undeclared(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
         before, after = _others(old, place), _others(new, place)
         said = [side.get("additionalProperties") for side in (old, new)]
         if (before is False) != (after is False):
@@ -185,7 +187,7 @@ class _SchemaComparison:
         else:
             self.waiting.append((before, after, place.inside("*")))
 
-    def branches(self, keyword: str, old: list[Json], new: list[Json], place: _Place) -> Iterator[Finding]:
+    def branches(self, keyword: str, old: list[Json], new: list[Json], place: _Place) -> Iterator[DiffFinding]:
         gone = [branch for branch in old if not any(self.same(branch, other) for other in new)]
         come = [branch for branch in new if not any(self.same(other, branch) for other in old)]
         if len(gone) == len(come):
@@ -208,13 +210,13 @@ class _SchemaComparison:
             return (isinstance(name, str) and name in self.pair.touched) or self.refers_to_a_change([*node.values()])
         return isinstance(node, list) and any(map(self.refers_to_a_change, node))
 
-    def treated(self, kind: str, place: _Place, now: Treatment) -> Finding:
+    def treated(self, kind: str, place: _Place, now: Treatment) -> DiffFinding:
         return self.found(kind, place, ArgumentChanged(place.path, now))
 
-    def found(self, kind: str, place: _Place, fact: SchemaFact) -> Finding:
+    def found(self, kind: str, place: _Place, fact: SchemaFact) -> DiffFinding:
         if place.definition is None:
             self.reported.add(place.argument)
-        return Finding(kind, fact, self.tool, definition=place.definition)
+        return DiffFinding(kind, fact, self.tool, definition=place.definition)
 
 
 def _others(schema: JsonObject, place: _Place) -> Json:

@@ -8,7 +8,7 @@ from adapter.model.values import RISKS
 from adapter.policy.globs import glob_matches
 from adapter.policy.rules.audience import within
 from adapter.review.diff.change import twin
-from adapter.review.diff.findings import CallersLost, CallersReplaced, Finding, GlobsChanged, ToolClosed, ToolOpened
+from adapter.review.diff.findings import CallersLost, CallersReplaced, DiffFinding, GlobsChanged, ToolClosed, ToolOpened
 from adapter.review.diff.pair import LockPair
 from adapter.review.diff.rules.approval import loosenings
 from adapter.review.lock.to_text import as_data
@@ -28,7 +28,7 @@ class _Opening:
     tools: set[str] = field(default_factory=set)
 
 
-def access_findings(pair: LockPair) -> Iterator[Finding]:
+def access_findings(pair: LockPair) -> Iterator[DiffFinding]:
     _claim_in_grants(pair, "to", "source", "tools")
     pair.entries.claim("tools")
     # A tool that is gone may have left its name to another.
@@ -36,23 +36,23 @@ def access_findings(pair: LockPair) -> Iterator[Finding]:
     old, new = _openings(pair.old.head, renamed), _openings(pair.new.head)
     for opening, before, tools in _only_in(new, old):
         if before:
-            yield Finding("callers-widened", CallersReplaced(tools, before.to, opening.to))
+            yield DiffFinding("callers-widened", CallersReplaced(tools, before.to, opening.to))
             continue
         for name in tools:
             entry = pair.new.tools[name].value
-            yield Finding("tool-added", ToolOpened(entry, opening.to), name, RISKS.index(entry.risk))
+            yield DiffFinding("tool-added", ToolOpened(entry, opening.to), name, RISKS.index(entry.risk))
     for opening, after, tools in _only_in(old, new):
         if after is None:
-            yield from (Finding("tool-removed", ToolClosed(opening.to), name) for name in tools)
+            yield from (DiffFinding("tool-removed", ToolClosed(opening.to), name) for name in tools)
         elif within(after.to, opening.to):
-            yield Finding("callers-narrowed", CallersReplaced(tools, opening.to, after.to))
+            yield DiffFinding("callers-narrowed", CallersReplaced(tools, opening.to, after.to))
         else:
-            yield Finding("callers-narrowed", CallersLost(tools, opening.to))
+            yield DiffFinding("callers-narrowed", CallersLost(tools, opening.to))
     for name in sorted(pair.new.tools.keys() - pair.kept.values()):
         yield from loosenings(name, pair.new.tools[name].value)
 
 
-def glob_findings(pair: LockPair, found: list[Finding]) -> list[Finding]:
+def glob_findings(pair: LockPair, found: list[DiffFinding]) -> list[DiffFinding]:
     """Globs whose change opens or closes nothing today, but will as the spec grows. `found` has what does today."""
     old, new = pair.old.head, pair.new.head
     moved = {side.scope for t in pair.changed_tools if t.old.scope != t.new.scope for side in (t.old, t.new)}
@@ -62,10 +62,10 @@ def glob_findings(pair: LockPair, found: list[Finding]) -> list[Finding]:
         tools = [finding.tool or "" for finding in found if finding.kind == twin("tool-added", widens=widens)]
         undenied = _beyond(set(narrower.deny), set(wider.deny))
         if globs := [glob for glob in undenied if not any(glob_matches(glob, name) for name in tools)]:
-            findings.append(Finding(kind, GlobsChanged("deny", globs, added=not widens)))
+            findings.append(DiffFinding(kind, GlobsChanged("deny", globs, added=not widens)))
         allowed = _beyond(_allowed(wider), _allowed(narrower))
         if not tools and (globs := [glob for glob in allowed if not any(glob_matches(glob, s) for s in moved)]):
-            findings.append(Finding(kind, GlobsChanged("allow", globs, added=widens)))
+            findings.append(DiffFinding(kind, GlobsChanged("allow", globs, added=widens)))
     pair.head.claim("deny")
     # The globs of all grants are compared as one set, which shows nothing of a glob that moves to another grant.
     if findings or moved or any(finding.kind in _OF_ACCESS for finding in found):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from adapter.policy.rules.returns import breadth, is_under, listed, lists
 from adapter.review.diff.change import twin
-from adapter.review.diff.findings import Finding, ResponseFieldChanged, ReturnsChanged
+from adapter.review.diff.findings import DiffFinding, ResponseFieldChanged, ReturnsChanged
 from adapter.review.diff.pair import LockPair, ToolPair
 from adapter.review.lock.definitions import ANYTHING, OTHERS, field_name, fields_of
 from adapter.review.lock.file import Lock
@@ -28,17 +28,17 @@ class _Field(NamedTuple):
     definition: str | None = None
 
 
-def response_findings(pair: LockPair, tool: ToolPair) -> list[Finding]:
+def response_findings(pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
     found = []
     old, new = _Side(tool.old, pair.old), _Side(tool.new, pair.new)
     before, after = tool.old.returned, tool.new.returned
     if breadth(before) != breadth(after):
         kind = twin("field-added", widens=breadth(after) > breadth(before))
-        found.append(Finding(kind, ReturnsChanged(before, after), tool.name, 1))
+        found.append(DiffFinding(kind, ReturnsChanged(before, after), tool.name, 1))
     for readable, side, other in ((True, new, old), (False, old, new)):
         for path, inside, definition in _gained(side, other, pair.touched):
             fact = ResponseFieldChanged(path, inside, readable)
-            found.append(Finding(twin("field-added", widens=readable), fact, tool.name, definition=definition))
+            found.append(DiffFinding(twin("field-added", widens=readable), fact, tool.name, definition=definition))
     if any(finding.definition is None for finding in found):
         tool.differences.claim_keys(("returns", "response"))
     return found

@@ -7,7 +7,7 @@ from adapter.review.diff.change import twin
 from adapter.review.diff.findings import (
     ApproversChanged,
     DeniedChanged,
-    Finding,
+    DiffFinding,
     InstructionsGiven,
     IntrospectionSwitched,
     Renamed,
@@ -29,21 +29,21 @@ _NO_SETTINGS = ("version", "route", "identity", "sources", "grants", "deny", "ap
 _OF_APPROVERS = ("allow_requester", "approval_ttl", "approval_webhook")
 
 
-def added_route(lock: Lock) -> list[Finding]:
+def added_route(lock: Lock) -> list[DiffFinding]:
     pair = LockPair(_nothing(lock.route), lock)
-    found = [Finding("route-added", RouteAdded(len(lock.tools), lock.head.identity.issuer))]
+    found = [DiffFinding("route-added", RouteAdded(len(lock.tools), lock.head.identity.issuer))]
     found += (*access_findings(pair), *_sources(pair), *_approvers(pair, tightened=False))
     if lock.head.instructions:
-        found.append(Finding("instructions-changed", InstructionsGiven(lock.head.instructions)))
+        found.append(DiffFinding("instructions-changed", InstructionsGiven(lock.head.instructions)))
     return found
 
 
-def removed_route(lock: Lock) -> list[Finding]:
-    removed = Finding("route-removed", RouteRemoved(len(lock.tools)))
+def removed_route(lock: Lock) -> list[DiffFinding]:
+    removed = DiffFinding("route-removed", RouteRemoved(len(lock.tools)))
     return [removed, *access_findings(LockPair(lock, _nothing(lock.route)))]
 
 
-def changed_route(pair: LockPair, tool_rules: ToolRules) -> list[Finding]:
+def changed_route(pair: LockPair, tool_rules: ToolRules) -> list[DiffFinding]:
     found = [*access_findings(pair), *_tools(pair, tool_rules)]
     found += glob_findings(pair, found)
     found += _approvers(pair, tightened=any(finding.kind == "approval-tightened" for finding in found))
@@ -58,11 +58,11 @@ def _nothing(route: str) -> Lock:
     return lock
 
 
-def _tools(pair: LockPair, tool_rules: ToolRules) -> Iterator[Finding]:
+def _tools(pair: LockPair, tool_rules: ToolRules) -> Iterator[DiffFinding]:
     for tool in pair.changed_tools:
         if tool.former != tool.name:
             tool.differences.claim_keys(("name", "seal"))
-            yield Finding("tool-renamed", Renamed(tool.former), tool.name)
+            yield DiffFinding("tool-renamed", Renamed(tool.former), tool.name)
         findings = tool_rules.findings(pair, tool)
         for finding in findings:
             if finding.definition:
@@ -73,23 +73,23 @@ def _tools(pair: LockPair, tool_rules: ToolRules) -> Iterator[Finding]:
         pair.entries.claim("definitions", name)
 
 
-def _approvers(pair: LockPair, *, tightened: bool) -> Iterator[Finding]:
+def _approvers(pair: LockPair, *, tightened: bool) -> Iterator[DiffFinding]:
     """`tightened` says that some call now waits that did not."""
     head, before, after = pair.new.head, pair.old.head.approvers, pair.new.head.approvers
     if pair.head.at("approvers"):
         pair.head.claim("approvers")
         # A route's first approvers then only let through what went unasked before, or tools that are reported as new.
         widens = admits_more(before, after) and not (before is None and tightened)
-        yield Finding(twin("approvers-widened", widens=widens), ApproversChanged(before, after))
+        yield DiffFinding(twin("approvers-widened", widens=widens), ApproversChanged(before, after))
     if before is None or after is None:
         pair.head.claim_keys(_OF_APPROVERS)
     if before is None and head.allow_requester:
-        yield Finding("approvers-widened", SelfApprovalAllowed())
+        yield DiffFinding("approvers-widened", SelfApprovalAllowed())
     if before is None and head.approval_webhook:
-        yield Finding("upstream-changed", WebhookAdded(head.approval_webhook))
+        yield DiffFinding("upstream-changed", WebhookAdded(head.approval_webhook))
 
 
-def _identity(pair: LockPair) -> Iterator[Finding]:
+def _identity(pair: LockPair) -> Iterator[DiffFinding]:
     old, new, differences = pair.old.head.identity, pair.new.head.identity, pair.head.within("identity")
     yield from setting_findings("identity", differences, old, new, skip=("introspection",))
     was, now = old.introspection, new.introspection
@@ -97,21 +97,21 @@ def _identity(pair: LockPair) -> Iterator[Finding]:
         yield from setting_findings("introspection", differences.within("introspection"), was, now)
     elif was or now:
         differences.claim("introspection")
-        yield Finding(twin("guard-loosened", widens=not now), IntrospectionSwitched(on=bool(now)))
+        yield DiffFinding(twin("guard-loosened", widens=not now), IntrospectionSwitched(on=bool(now)))
 
 
-def _sources(pair: LockPair) -> Iterator[Finding]:
+def _sources(pair: LockPair) -> Iterator[DiffFinding]:
     before, after = pair.old.head.sources, pair.new.head.sources
     for name, source in after.items():
         if name in before:
             yield from setting_findings("source", pair.head.within("sources", name), before[name], source, source=name)
         else:
-            yield Finding("upstream-changed", SourceAdded(name, source))
+            yield DiffFinding("upstream-changed", SourceAdded(name, source))
     # A source that is gone is no longer called, and its tools are reported.
     pair.head.within("sources").claim_keys(before.keys() ^ after.keys())
 
 
-def _active(pair: LockPair) -> Iterator[Finding]:
+def _active(pair: LockPair) -> Iterator[DiffFinding]:
     """What is active matters only among the tools that the route has on both sides."""
     pair.head.claim("active")
     before, after = (
@@ -119,13 +119,13 @@ def _active(pair: LockPair) -> Iterator[Finding]:
         for head, names in ((pair.old.head, pair.kept), (pair.new.head, {name: name for name in pair.kept.values()}))
     )
     if before != after:
-        yield Finding("other-change", SettingChanged("route", "active", before, after))
+        yield DiffFinding("other-change", SettingChanged("route", "active", before, after))
 
 
-def _denied(pair: LockPair) -> Iterator[Finding]:
+def _denied(pair: LockPair) -> Iterator[DiffFinding]:
     old, new, differences = pair.old, pair.new, pair.entries.within("denied")
     if names := [name for name in old.denied if name in new.denied and differences.at(name)]:
         differences.claim_keys(names)
-        yield Finding("other-change", DeniedChanged(names))
+        yield DiffFinding("other-change", DeniedChanged(names))
     # An entry comes and goes with its name under `deny`.
     differences.claim_keys(set(old.head.deny) ^ set(new.head.deny))

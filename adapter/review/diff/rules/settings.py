@@ -9,7 +9,7 @@ from adapter.model.values import Json
 from adapter.policy.rules import rates
 from adapter.review.diff.change import twin
 from adapter.review.diff.differences import Differences
-from adapter.review.diff.findings import Finding, Part, SettingChanged
+from adapter.review.diff.findings import DiffFinding, Part, SettingChanged
 from adapter.review.lock.from_text import misfit
 from adapter.review.lock.types import Locked, keys_of
 
@@ -114,7 +114,7 @@ def setting_findings(
     skip: Collection[str] = (),
     source: str = "",
     tool: str | None = None,
-) -> Iterator[Finding]:
+) -> Iterator[DiffFinding]:
     """Reports each key that is still unclaimed, with or without a row in the table. `skip` has rules of their own."""
     for key in differences.unclaimed_keys():
         before, after = keys_of(old).get(key), keys_of(new).get(key)
@@ -127,7 +127,7 @@ def setting_findings(
         except ValueError as error:
             raise misfit(key) from error
         only_burst = setting.permits_more is _faster and kind == setting.kind and _only_burst(before, after)
-        yield Finding(kind, SettingChanged(part, key, before, after, source, only_burst), tool)
+        yield DiffFinding(kind, SettingChanged(part, key, before, after, source, only_burst), tool)
 
 
 def _kind(setting: Setting, old: Json, new: Json) -> str:

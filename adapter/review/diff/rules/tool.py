@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from adapter.review.diff.change import twin
-from adapter.review.diff.findings import Finding, PathsChanged, SendingChanged
+from adapter.review.diff.findings import DiffFinding, PathsChanged, SendingChanged
 from adapter.review.diff.pair import LockPair, ToolPair
 from adapter.review.diff.rules.approval import approval_findings, risk_findings
 from adapter.review.diff.rules.arguments import argument_findings
@@ -30,9 +30,9 @@ class ToolRules:
     """Judges a pair of entries once, however many routes have it."""
 
     def __init__(self) -> None:
-        self._known: dict[ToolPair, list[Finding]] = {}
+        self._known: dict[ToolPair, list[DiffFinding]] = {}
 
-    def findings(self, pair: LockPair, tool: ToolPair) -> list[Finding]:
+    def findings(self, pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
         if tool not in self._known:
             _claim_what_follows(tool)
             self._known[tool] = [
@@ -67,17 +67,17 @@ def _body_follows_arguments(old: LockedTool, new: LockedTool) -> bool:
     return replace(old.body, required=new.body.required) == new.body and old.required != new.required
 
 
-def _request_findings(tool: ToolPair) -> Iterator[Finding]:
+def _request_findings(tool: ToolPair) -> Iterator[DiffFinding]:
     old, new, parameters = tool.old, tool.new, tool.differences.within("parameters")
     # The parameter of an argument that comes or goes is part of that argument.
     parameters.claim_keys(old.schemas.keys() | new.schemas.keys())
     for argument in sorted(old.schemas.keys() & new.schemas.keys()) if parameters.found else ():
         if parameters.at(argument):
             fact = SendingChanged(argument, old.parameters.get(argument), new.parameters.get(argument))
-            yield Finding("request-changed", fact, tool.name)
+            yield DiffFinding("request-changed", fact, tool.name)
     tool.differences.claim("not_paths")
     for widens, wider, narrower in ((True, new, old), (False, old, new)):
         for argument, paths in narrower.not_paths.items():
             if freed := [path for path in paths if path not in wider.not_paths.get(argument, ())]:
                 kind = twin("constraint-loosened", widens=widens)
-                yield Finding(kind, PathsChanged(argument, freed, allowed=widens), tool.name)
+                yield DiffFinding(kind, PathsChanged(argument, freed, allowed=widens), tool.name)

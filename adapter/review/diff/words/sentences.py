@@ -1,7 +1,7 @@
 """A finding to its sentence."""
 
 from adapter.review.diff.change import KINDS
-from adapter.review.diff.findings import Finding, RouteFact, SettingChanged, ToolFact
+from adapter.review.diff.findings import DiffFinding, RouteFact, SettingChanged, ToolFact
 from adapter.review.diff.words.quoting import code
 from adapter.review.diff.words.route import route_predicate
 from adapter.review.diff.words.schema import schema_predicate
@@ -9,7 +9,7 @@ from adapter.review.diff.words.settings import setting_predicate
 from adapter.review.diff.words.tool import tool_predicate
 
 
-def predicate(finding: Finding) -> str:
+def predicate(finding: DiffFinding) -> str:
     """The sentence after the route's name. The functions that it calls get the tool's name as a code span."""
     fact, tool = finding.fact, code(finding.tool) if finding.tool else ""
     widens = KINDS[finding.kind] == "widens"
