@@ -6,7 +6,7 @@ fields of its own. `*` stands for any other key of a map, and `**` for everythin
 
 import re
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import lru_cache, partial
 from math import inf
 
 from adapter.model.operation import Shape
@@ -26,6 +26,7 @@ _SMALL_SCHEMA = 24
 _SMALL_SHAPE = 10
 """In fields."""
 _MAX_NESTING = 3
+_SEQUENCE = (list, tuple)
 _KEY_ORDER = {"type": "", "description": "\x7f"}
 
 
@@ -40,13 +41,16 @@ def field_name(key: str) -> str:
 def fields_of(shape: WrittenShape, lock: Lock) -> dict[str, WrittenShape]:
     """By key, each with its own shape, which is empty for a plain value. Raises DamagedLock."""
     written = lock.definition(shape) if isinstance(shape, str) else shape
-    if not isinstance(written, list | tuple):
+    if not isinstance(written, _SEQUENCE):
         raise misfit(shape if isinstance(shape, str) else "response")
     fields: dict[str, WrittenShape] = {}
     for field in written:
-        if not isinstance(field, str | dict):
+        if isinstance(field, str):
+            fields[field] = ()
+        elif isinstance(field, dict):
+            fields |= field
+        else:
             raise misfit(shape if isinstance(shape, str) else "response")
-        fields |= {field: ()} if isinstance(field, str) else field
     return fields
 
 
@@ -60,16 +64,17 @@ class Definitions:
         self._waiting: list[tuple[str, Callable[[set[str]], Json]]] = []
 
     def schema(self, node: Json, source: str, defs: JsonObject, uses: set[str]) -> Json:
-        if isinstance(node, list | tuple):
-            return [self.schema(item, source, defs, uses) for item in node]
         if not isinstance(node, dict):
-            return node
+            return [self.schema(item, source, defs, uses) for item in node] if isinstance(node, _SEQUENCE) else node
         target = _target(node, defs)
         if target is not None and _schema_room(defs[target], defs, _SMALL_SCHEMA) >= 0:
             beside = {key: value for key, value in node.items() if key != "$ref"}
             if beside.keys() <= PROSE:
                 return self.schema(defs[target] | beside, source, defs, uses)
-        written = {key: self.schema(node[key], source, defs, uses) for key in sorted(node, key=_key_order)}
+        written = {
+            key: item if isinstance(item := node[key], str) else self.schema(item, source, defs, uses)
+            for key in sorted(node, key=_key_order)
+        }
         if isinstance(required := written.get("required"), list):
             required.sort(key=str)
         if isinstance(options := written.get("enum"), list):
@@ -118,6 +123,7 @@ class Definitions:
         return name
 
 
+@lru_cache(maxsize=4096)
 def _key_order(key: str) -> tuple[str, str]:
     return _KEY_ORDER.get(key, key), key
 

@@ -48,7 +48,9 @@ def _record(record: Any) -> Json:
     for word, meaning in WORDS.get(type(record), {}).items():
         if record == meaning:
             return word
-    written = as_data(keys_of(record))
-    if isinstance(record, LockedTool) and record.arguments:
-        written["arguments"] = BlockMapping(written["arguments"])
+    # Argument schemas are most of a lock, and JSON already.
+    written = {
+        key: BlockMapping(value) if key == "arguments" and isinstance(record, LockedTool) else as_data(value)
+        for key, value in keys_of(record).items()
+    }
     return BlockMapping(written) if isinstance(record, _A_LINE_FOR_EACH_KEY) else written

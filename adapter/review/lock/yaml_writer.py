@@ -7,6 +7,7 @@ from adapter.model.values import Json
 
 WIDTH = 120
 _MAX_SIMPLE_KEY = 1000
+_COLLECTION = (dict, list)
 
 # Controls and characters that hide or reorder text. Listed, because `str.isprintable` varies with Python's version.
 _HIDDEN = (
@@ -54,8 +55,11 @@ def _mapping(mapping: dict[str, Json], margin: str, lines: list[str]) -> None:
 
 def _value(lead: str, value: Json, margin: str, lines: list[str]) -> None:
     if isinstance(value, str):
-        _prose(lead, value, margin, lines)
-    elif not value or not isinstance(value, dict | list):
+        if "\n" in value:
+            _prose(lead, value, margin, lines)
+        else:
+            lines.append(f"{lead} {_text(value, False)}")
+    elif not value or not isinstance(value, _COLLECTION):
         lines.append(f"{lead} {inline(value)}")
     elif short := _flow(value, WIDTH - len(lead) - 1):
         lines.append(f"{lead} {short}")
@@ -87,9 +91,10 @@ def _flow(value: Json, room: int) -> str | None:
     """None when it needs more room."""
     if isinstance(value, str):
         return text if len(value) <= room and len(text := _text(value, True)) <= room else None
-    if not isinstance(value, dict | list):
+    if not isinstance(value, _COLLECTION):
         return _literal(value)
-    if isinstance(value, BlockMapping) and room <= WIDTH:
+    # An item takes three characters at least, with its comma.
+    if 3 * len(value) > max(room, 0) or (isinstance(value, BlockMapping) and room <= WIDTH):
         return None
     keyed = isinstance(value, dict)
     parts = []

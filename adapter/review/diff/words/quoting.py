@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import AnyStr
 
 from adapter.model.values import Json
@@ -19,7 +20,12 @@ def now_or_no_longer(holds: bool) -> str:
 
 def code(value: Json) -> str:
     """A value as a code span that nothing in the value can close."""
-    text = value if isinstance(value, str) and value.strip() else inline(value)
+    return _span(value if isinstance(value, str) and value.strip() else inline(value))
+
+
+@lru_cache(maxsize=16_384)
+def _span(text: str) -> str:
+    """Cached, because every route quotes the same names."""
     if len(text) > MAX_QUOTED:
         return f"{code(text[:MAX_QUOTED])} and {len(text) - MAX_QUOTED:,} more characters"
     # CI runners obey ##[command] and ##vso[command] anywhere in a line.
