@@ -18,7 +18,7 @@ from adapter.config.document import read_document
 from adapter.model.capability import Capability
 from adapter.model.values import Json, JsonObject, Risk
 from adapter.openapi.request.encoder import Unencodable
-from adapter.policy.arguments.checker import InvalidArguments
+from adapter.policy.arguments.errors import InvalidArguments
 from adapter.policy.tool import Tool
 from benchmarks import load
 from benchmarks.generated import generate_spec
@@ -27,6 +27,7 @@ from benchmarks.stage import SPEC, Server, Stage, open_stage, stop
 QUERIES = ("find an open order", "change the title of a ticket", "who owns this contract", "add a supplier")
 KINDS = ("read", "write", "search")
 ROUND_SECONDS = 1.5
+_TEXT, _TENANT = {"type": "string"}, "acme"
 
 Make = Callable[[int], tuple[str, JsonObject]]
 
@@ -61,8 +62,12 @@ def main() -> None:
     parser.add_argument("--operations", type=int, nargs="+", default=[100, 1000, 10_000])
     parser.add_argument("--routes", type=int, nargs="+", default=[1, 100])
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only-pins", action="store_true", help="measure only what binding pins costs a read")
     options = parser.parse_args()
     print(f"Python {platform.python_version()} on {os.cpu_count()} cores of {platform.machine()}; 8 connections")
+    _compare_pins(options.rounds)
+    if options.only_pins:
+        return
     given = [read_document(options.spec.name, options.spec.read_bytes()).data] if options.spec else None
     with ExitStack() as stack:
         by_size: list[Contender] = []
@@ -79,6 +84,34 @@ def main() -> None:
             _take_turns(by_size, options.rounds)
             print("\nThe adapter at each size, with the smallest as the baseline")
             _report_calls(by_size)
+
+
+def _compare_pins(rounds: int) -> None:
+    """One read with a nested filter, which sends the same bytes with no policy and with a pin and an omission."""
+    tenant = {"name": "tenant_id", "in": "query", "required": True, "schema": _TEXT}
+    nested = {"name": "filter", "in": "query", "style": "deepObject", "schema": {"type": "object"}}
+    parameters = [{"name": "id", "in": "path", "required": True, "schema": _TEXT}, tenant, nested]
+    parameters.append({"name": "debug", "in": "query", "schema": _TEXT})
+    operation = {"operationId": "getOrder", "parameters": parameters, "responses": {"200": {"description": "Done"}}}
+    spec = {"openapi": "3.1.0", "info": {"title": "Orders"}, "paths": {"/orders/{id}": {"get": operation}}}
+    inside = {"status": "open", "total": {"above": 5}, "customer": {"country": "DE", "tenant_id": _TENANT}}
+
+    with open_stage(spec) as stage:
+
+        def contender(name: str, policy: JsonObject, given: JsonObject) -> Contender:
+            def read(number: int) -> tuple[str, JsonObject]:
+                arguments = {"id": str(number), "filter": inside} | given
+                return "call_read_tool", {"name": stage.tools[0].name, "arguments": arguments}
+
+            stage.write("policies/api.yaml", policy)
+            stage.open_routes(1)
+            return _started(Contender(name, stage.adapter(), stage.token("benchmark", tenant=_TENANT), {"read": read}))
+
+        pinned = {"pin": {"tenant_id": {"claim": "tenant"}}, "omit": ["debug"]}
+        contenders = [contender("no pin", {"version": 1}, {"tenant_id": _TENANT}), contender("pinned", pinned, {})]
+        _take_turns(contenders, rounds)
+        print("\nA read whose pin binds at any depth, with the same read and no pin as the baseline")
+        _report_calls(contenders)
 
 
 def _started(contender: Contender) -> Contender:

@@ -67,8 +67,8 @@ class Stage:
             self.write(f"routes/{name}.yaml", route | {"description": description})
         write_locks(load_project(self.root))
 
-    def token(self, subject: str) -> str:
-        claims = {"iss": self.upstream, "aud": "benchmark", "sub": subject, "client_id": "benchmark"}
+    def token(self, subject: str, **more: Json) -> str:
+        claims = {"iss": self.upstream, "aud": "benchmark", "sub": subject, "client_id": "benchmark"} | more
         return jwt.encode({"alg": "RS256", "kid": self._key.kid}, claims | {"exp": int(time.time()) + 86400}, self._key)
 
     def adapter(self) -> Server:

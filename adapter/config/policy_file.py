@@ -61,10 +61,11 @@ class OperationEntry(Strict):
         | None
     ) = None
     reason: Text | None = None
-    """Needed for a risk below the derived one, or less approval than the default."""
+    """Needed for a risk below the derived one, less approval than the default, `free` and `unpinned`."""
     pin: dict[Text, PinEntry] = Field(default_factory=dict)
+    """Arguments or dotted paths that the gateway fills. Wherever else the name appears, it must have that value."""
     omit: list[Text] = Field(default_factory=list)
-    """Arguments that are neither shown nor sent."""
+    """Arguments or dotted paths that are neither shown nor sent. The name is refused wherever it appears."""
     free: list[Text] = Field(default_factory=list)
     """Dotted argument paths that no pin or omission of the same name binds. It needs a `reason`."""
     unpinned: bool = False
@@ -94,9 +95,9 @@ class OperationEntry(Strict):
 class PolicyFile(Strict):
     version: Literal[1] = 1
     pin: dict[Text, PinEntry] = Field(default_factory=dict)
-    """Applies to every operation that has the argument."""
+    """Fills the argument of every operation that has it, and binds its name wherever else it appears."""
     omit: list[Text] = Field(default_factory=list)
-    """Arguments that are neither shown nor sent, on every operation that has them."""
+    """Arguments that are neither shown nor sent. The name is refused wherever it appears, in every operation."""
     returns: Literal["all", "declared"] = "all"
     operations: dict[Text, OperationEntry] = Field(default_factory=dict)
     """By method and path, as in the spec."""

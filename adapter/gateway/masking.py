@@ -2,50 +2,76 @@
 
 import math
 import re
-from collections.abc import Collection
+from itertools import islice
 
-from adapter.model.capability import Capability
-from adapter.model.values import Json, JsonObject
+from adapter.model.values import Json, JsonObject, digest
+from adapter.policy.tool import Tool
+from adapter.schema.name_search import Match, NameSearch
 
 MASK = "***"
 MAX_TEXT = 500
+MAX_KEY = 100
 MAX_VALUES = 200
+"""For each argument, so that a large one takes no room from another."""
+MAX_REFUSED_NAMES = 50
 
 _CREDENTIAL = re.compile(
     r"passw(or)?d|secret|(api|private|access)[_.-]?key|authorization|(?<!page)(?<!page_)token$", re.I
 )
 
 
-def masked(tool: Capability, arguments: JsonObject) -> JsonObject:
-    """For arguments that passed validation. Masks what the policy calls sensitive and what is named as a credential."""
+def masked(tool: Tool, arguments: JsonObject) -> JsonObject:
+    """For arguments that passed validation. Masks what the policy calls sensitive and what is named as a credential.
+
+    Every argument is kept, and what is cut inside one is marked.
+    """
     if "*" in tool.sensitive:
-        return withheld(arguments)
-    result: JsonObject = _Masker(tool.sensitive).value(arguments, "")
-    return result
+        return {_key(name): MASK for name in arguments}
+    search = tool.sensitive_names
+    return {_key(name): _Masker(search).field(name, value, search.argument(name)) for name, value in arguments.items()}
 
 
 def withheld(arguments: JsonObject) -> JsonObject:
     """For a refused call. A sensitive value may be under a misspelt name or tool, so only the names are kept."""
-    return {name[:100]: MASK for name in list(arguments)[:50]}
+    return _marked({_key(name): MASK for name in islice(arguments, MAX_REFUSED_NAMES)}, len(arguments))
 
 
 class _Masker:
-    def __init__(self, sensitive: Collection[str]) -> None:
+    def __init__(self, sensitive: NameSearch) -> None:
         self.sensitive, self.room = sensitive, MAX_VALUES
 
-    def value(self, value: Json, path: str) -> Json:
+    def value(self, value: Json, match: Match) -> Json:
         self.room -= 1
         if isinstance(value, dict):
-            return {key[:100]: self.field(key, item, path) for key, item in value.items() if self.room > 0}
+            members = {
+                _key(key): self.field(key, item, self.sensitive.member(match, key))
+                for key, item in value.items()
+                if self.room > 0
+            }
+            return _marked(members, len(value))
         if isinstance(value, list):
-            items = [self.value(item, path) for item in value if self.room > 0]
+            items = [self.value(item, match) for item in value if self.room > 0]
             return items if len(items) == len(value) else [*items, f"… {len(value) - len(items)} more"]
         if isinstance(value, str) and len(value) > MAX_TEXT:
             return f"{value[:MAX_TEXT]}… {len(value) - MAX_TEXT} more"
         return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
-    def field(self, key: str, value: Json, parent: str) -> Json:
-        if parent + key in self.sensitive or _CREDENTIAL.search(key):
+    def field(self, key: str, value: Json, match: Match) -> Json:
+        if match.names or match.inside or _CREDENTIAL.search(key):
             self.room -= 1
             return MASK
-        return self.value(value, f"{parent}{key}.")
+        return self.value(value, match)
+
+
+def _key(key: str) -> str:
+    """The digest keeps two long keys with one start apart."""
+    return key if len(key) <= MAX_KEY else f"{key[:MAX_KEY]}… {len(key) - MAX_KEY} more, {digest(key)[:8]}"
+
+
+def _marked(members: JsonObject, count: int) -> JsonObject:
+    if len(members) == count:
+        return members
+    mark = "…"
+    while mark in members:
+        mark += "…"
+    return members | {mark: f"{count - len(members)} more"}

@@ -1,14 +1,16 @@
 """How an operation is reached. Outside a binding, nothing in a tool, a call or an outcome is HTTP."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from adapter.model.values import JsonObject
 
 MERGE_PATCH = "application/merge-patch+json"
+JSON_PATCH = "application/json-patch+json"
 METHOD_OVERRIDES = frozenset(("_method", "_httpmethod", "x-http-method-override", "$httpmethod"))
 """Many frameworks take these from a query or a form in place of the request's own method."""
+_SPREAD_STYLES = ("form", "cookie", "matrix", "spaceDelimited", "pipeDelimited", "tabDelimited")
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +19,12 @@ class Layout:
 
     beside: Mapping[str, str] = field(default_factory=dict)
     """The arguments that are sent beside the payload, each with the name that it is sent under."""
+    address: frozenset[str] = frozenset()
+    """The arguments that say what is acted on. A call cannot leave one out."""
+    spread: frozenset[str] = frozenset()
+    """The arguments whose members, if they have any, are sent under their own names."""
+    bracketed: frozenset[str] = frozenset()
+    """The arguments whose members are sent under a joined name, such as `filter[status]`."""
     whole: str | None = None
     """The argument that is the whole payload, if one is."""
     flattened: bool = False
@@ -28,6 +36,10 @@ class Layout:
     """What a flattened payload must satisfy as a whole."""
     null_removes: bool = False
     """Whether a null in the payload removes a field, and so is sent even where the schema allows none."""
+    patch: bool = False
+    """Whether the payload is declared to be a JSON Patch."""
+    as_text: bool = False
+    """Whether the payload's values are sent as text, as in a form, so that their types are lost."""
     reserved: tuple[str, ...] = ()
     """The names that the binding sets itself. No argument may be taken for one."""
     overrides: frozenset[str] = frozenset()
@@ -96,18 +108,33 @@ class HttpBinding:
     def layout(self) -> Layout:
         beside = {parameter.argument: parameter.name for parameter in self.parameters}
         reserved = (*self.reserved, *(pair.partition("=")[0] for pair in self.query.split("&") if pair))
-        if (body := self.body) is None:
-            return Layout(beside, reserved=reserved, overrides=METHOD_OVERRIDES)
-        return Layout(
+        styles = {each.argument: (each.style, each.explode) for each in self.parameters if not each.media_type}
+        if self.body and self.body.flattened:
+            styles |= {
+                name: (how["style"], how["explode"]) for name, how in self.body.encoding.items() if "style" in how
+            }
+        spread = {name for name, (style, explode) in styles.items() if explode and style in _SPREAD_STYLES}
+        layout = Layout(
             beside,
+            address=frozenset(each.argument for each in self.parameters if each.place == "path"),
+            spread=frozenset(spread.union(each.argument for each in self.parameters if each.style == "querystring")),
+            bracketed=frozenset(name for name, (style, _) in styles.items() if style == "deepObject"),
+            reserved=reserved,
+            overrides=METHOD_OVERRIDES,
+        )
+        if (body := self.body) is None:
+            return layout
+        media_type = body.media_type.partition(";")[0].strip().lower()
+        return replace(
+            layout,
             whole=None if body.flattened else body.arguments[0],
             flattened=body.flattened,
             required=body.required,
             read_only=body.read_only,
             rules=body.rules,
-            null_removes=body.media_type.partition(";")[0].strip().lower() == MERGE_PATCH,
-            reserved=reserved,
-            overrides=METHOD_OVERRIDES,
+            null_removes=media_type == MERGE_PATCH,
+            patch=media_type == JSON_PATCH and not body.flattened,
+            as_text="json" not in media_type,
         )
 
 

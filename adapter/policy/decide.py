@@ -2,13 +2,13 @@
 
 from itertools import islice
 
-from adapter.model.capability import Pin
+from adapter.model.capability import Condition, Pin
 from adapter.model.diagnostic import did_you_mean
 from adapter.model.principal import Principal
 from adapter.model.result import ErrorCode, Failure
 from adapter.model.route import CALL_TOOLS, Grant, Restrictions
 from adapter.openapi.request.encoder import Unencodable
-from adapter.policy.arguments.checker import InvalidArguments, UnfitPin
+from adapter.policy.arguments.errors import InvalidArguments, UnfitPin
 from adapter.policy.decision import Allow, Attempt, Call, Decision, Deny, NeedsApproval, Rule
 from adapter.policy.route import Route, Surface
 from adapter.policy.rules import audience, conditions
@@ -138,14 +138,16 @@ def _why_not(route: Route, principal: Principal, name: str, restrictions: Restri
 
 
 def _checked(route: Route, principal: Principal, tool: Tool, attempt: Attempt) -> Call | Deny:
-    pins = pinned_values(tool.pins, principal)
+    pins, bound = pinned_values(tool.pins, principal), pinned_values(tool.bound, principal)
     if empty := first_unfilled(tool.pins, pins):
         return _unusable_pin(tool, empty, "is missing or empty")
     try:
-        arguments, values = tool.checker.check(attempt.arguments, pins)
+        arguments, values = tool.checker.check(attempt.arguments, pins, bound)
     except InvalidArguments as error:
         return _invalid(tool, str(error))
     except UnfitPin as error:
+        if empty := first_unfilled([pin for pin in tool.bound if pin.argument == error.argument], bound):
+            return _unusable_pin(tool, empty, "is missing or empty")
         return _unfit_pin(tool, error.argument)
     return Call(route, principal, route.caller(principal), tool, arguments, pins, values)
 
@@ -155,7 +157,8 @@ def _invalid(tool: Tool, message: str) -> Deny:
 
 
 def _unfit_pin(tool: Tool, argument: str) -> Deny:
-    return _unusable_pin(tool, next(pin for pin in tool.pins if pin.argument == argument), "does not fit")
+    pin = next(pin for pin in (*tool.pins, *tool.bound) if pin.argument == argument)
+    return _unusable_pin(tool, pin, "does not fit")
 
 
 def _unusable_pin(tool: Tool, pin: Pin, fault: str) -> Deny:
@@ -171,8 +174,13 @@ def _approval_rules(call: Call) -> tuple[Rule, ...]:
     return tuple(
         Rule(condition.location, conditions.describe(condition) + (f" ({condition.label})" if condition.label else ""))
         for condition in approval.when
-        if conditions.matches(condition, call.arguments | call.pins)
+        if _is_met(condition, call)
     )
+
+
+def _is_met(condition: Condition, call: Call) -> bool:
+    given, defaults = call.tool.namesakes.read(condition.param, call.values)
+    return conditions.matches(condition, call.values, given, defaults)
 
 
 def _deny(code: ErrorCode, message: str, *rules: Rule) -> Deny:

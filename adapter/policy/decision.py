@@ -41,6 +41,7 @@ class Call:
     arguments: JsonObject
     """As validated, without the pins."""
     pins: JsonObject
+    """By argument, or by the dotted path of a field inside one."""
     values: JsonObject
     """The arguments with the pins, as they are sent."""
 

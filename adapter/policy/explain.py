@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from adapter.model.capability import Capability
+from adapter.model.capability import Capability, Pin
 from adapter.model.principal import Principal
 from adapter.model.route import Expectation, Restrictions
 from adapter.model.values import JsonObject
@@ -12,6 +12,8 @@ from adapter.policy.decide import DENIED, decide, encoded, grant_rule, grant_rul
 from adapter.policy.decision import Allow, Attempt, Decision, Deny, NeedsApproval, Rule
 from adapter.policy.route import Route
 from adapter.policy.rules import audience, conditions
+from adapter.policy.tool import Tool
+from adapter.policy.users import PERSONAL_CLAIMS, pinned_claims
 
 _VERDICTS: dict[type, Expectation] = {Allow: "allow", NeedsApproval: "approval", Deny: "deny"}
 
@@ -44,11 +46,12 @@ def explain_call(route: Route, principal: Principal, name: str, arguments: JsonO
     """With no arguments for a tool that needs some, it can only say that this caller reaches the tool."""
     decision = decide_offline(route, principal, name, arguments or {})
     if not isinstance(decision, Deny):
-        approvers = _approvers(route) if isinstance(decision, NeedsApproval) else ()
-        return Explanation(decision, (*decision.rules, *_pins(decision.call.tool), *approvers))
+        tool = decision.call.tool
+        approvers = _approvers(route, tool) if isinstance(decision, NeedsApproval) else ()
+        return Explanation(decision, (*decision.rules, *_pins(route, tool), *approvers))
     if arguments is None and decision.failure.code == "invalid_arguments":
         tool = route.tools[name]
-        return Reach(True, (*grant_rules(route, principal, name), *_pins(tool), *_approval(route, tool)))
+        return Reach(True, (*grant_rules(route, principal, name), *_pins(route, tool), *_approval(route, tool)))
     return Explanation(decision, decision.rules)
 
 
@@ -61,13 +64,26 @@ def explain_reach(route: Route, tool: Capability) -> Reach:
     rules = [grant_rule(grant) for grant in route.grants if tool.name in grant.tools]
     if route.require_catalog_scope:
         rules.append(Rule(route.location, f"the token must also have scope {tool.scope}"))
-    return Reach(True, (*rules, *_pins(tool), *_approval(route, tool)))
+    return Reach(True, (*rules, *_pins(route, route.tools[tool.name]), *_approval(route, tool)))
 
 
-def _pins(tool: Capability) -> Iterator[Rule]:
+def _pins(route: Route, tool: Tool) -> Iterator[Rule]:
     for pin in tool.pins:
-        origin = f"the claim {pin.claim}" if pin.claim else json.dumps(pin.value, ensure_ascii=False)
-        yield Rule(pin.location, f"{pin.argument} is pinned to {origin}")
+        yield Rule(pin.location, f"{pin.argument} is pinned to {_origin(pin)}")
+    for pin in tool.bound:
+        yield Rule(pin.location, f"wherever {pin.argument} appears, it must equal {_origin(pin)}")
+    for name in tool.barred:
+        yield Rule(tool.location, f"{name} is omitted, and refused wherever it appears")
+    for path in tool.free:
+        yield Rule(tool.location, f"{path} is free: no pin or omission binds it")
+    if unbound := route.unpinned(tool):
+        why = f"no argument is pinned to the claim {', '.join(unbound)}"
+        why = why if route.tenant_claims else "the route has no tenant claim"
+        yield Rule(tool.location, f"unpinned: {why}{', which its policy accepts' * tool.unpinned_accepted}")
+
+
+def _origin(pin: Pin) -> str:
+    return f"the claim {pin.claim}" if pin.claim else json.dumps(pin.value, ensure_ascii=False)
 
 
 def _approval(route: Route, tool: Capability) -> Iterator[Rule]:
@@ -76,10 +92,12 @@ def _approval(route: Route, tool: Capability) -> Iterator[Rule]:
     for condition in tool.approval.when:
         yield Rule(condition.location, f"needs approval when {conditions.describe(condition)}")
     if tool.approval.can_ask:
-        yield from _approvers(route)
+        yield from _approvers(route, tool)
 
 
-def _approvers(route: Route) -> Iterator[Rule]:
+def _approvers(route: Route, tool: Capability) -> Iterator[Rule]:
     if approvers := route.approvers:
         own = "the requester included" if approvers.allow_requester else "never the requester"
         yield Rule(approvers.location, f"decided by {audience.describe(approvers.audience)}, {own}")
+        if shared := sorted({*route.tenant_claims, *PERSONAL_CLAIMS & pinned_claims([tool])}):
+            yield Rule(approvers.location, f"an approver must have the requester's {', '.join(shared)}")

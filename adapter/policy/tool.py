@@ -4,14 +4,17 @@ from collections.abc import Mapping
 from dataclasses import fields
 from functools import cached_property
 
+from adapter.model.binding import Layout
 from adapter.model.capability import Capability, Catalog
 from adapter.model.values import JsonObject, compact_json
 from adapter.openapi.request.encoder import HttpEncoder
 from adapter.policy.arguments.checker import Checker
+from adapter.policy.arguments.namesakes import Namesakes
 from adapter.policy.arguments.protection import PinProtection
 from adapter.policy.card import Card
 from adapter.results.allowlist import ResultFilter
 from adapter.schema.for_model import input_schema
+from adapter.schema.name_search import NameSearch
 
 _FIELDS = tuple(field.name for field in fields(Capability))
 
@@ -25,11 +28,19 @@ class Tool(Capability):
 
     @cached_property
     def checker(self) -> Checker:
-        return Checker(self, self.operation.binding.layout(), self._protection)
+        return Checker(self, self._layout, self._protection)
 
     @cached_property
     def encoder(self) -> HttpEncoder:
         return HttpEncoder(self, self._protection.withheld, self._protection.conditioned)
+
+    @cached_property
+    def namesakes(self) -> Namesakes:
+        return Namesakes(self, self._layout)
+
+    @cached_property
+    def sensitive_names(self) -> NameSearch:
+        return NameSearch.for_namesakes(self._layout, self.sensitive, at_any_depth=True)
 
     @cached_property
     def filter(self) -> ResultFilter:
@@ -50,7 +61,11 @@ class Tool(Capability):
 
     @cached_property
     def _protection(self) -> PinProtection:
-        return PinProtection(self, self.operation.binding.layout())
+        return PinProtection(self, self._layout, self.namesakes.arguments())
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return self.operation.binding.layout()
 
 
 def tools_of(catalog: Catalog) -> Mapping[str, Tool]:

@@ -1,28 +1,9 @@
 """Questions that other packages ask of an operation's schema."""
 
-from collections.abc import Collection
-
 from adapter.model.values import Json, JsonObject
 from adapter.schema import merge
 from adapter.schema.normalise import Cleaner, Fields
 from adapter.schema.validator import validator_for
-
-
-def without(schema: JsonObject, arguments: Collection[str]) -> JsonObject:
-    """Less these arguments, and the definitions that only they use."""
-    properties = schema.get("properties", {})
-    if not any(name in properties for name in arguments):
-        return schema
-    result = schema | {"properties": {name: field for name, field in properties.items() if name not in arguments}}
-    if required := [name for name in result.pop("required", ()) if name not in arguments]:
-        result["required"] = required
-    defs, used = result.pop("$defs", {}), set()
-    pending = list(merge.references(result))
-    while pending:
-        if (name := pending.pop()) not in used:
-            used.add(name)
-            pending += merge.references(defs[name])
-    return result | {"$defs": {name: defs[name] for name in sorted(used)}} if used else result
 
 
 def at(schema: JsonObject, path: str) -> JsonObject | None:
@@ -37,13 +18,37 @@ def types_of(subschema: JsonObject) -> frozenset[str]:
     return merge.types(subschema, subschema.get("$defs", {}))
 
 
+def fields_at(schema: JsonObject, path: str) -> tuple[tuple[str, ...], Fields] | None:
+    """The keys that a dotted path stands for, through arrays, and what is declared there. A key may hold dots."""
+    return _follow(Fields([schema], schema.get("$defs", {}), {}), path)
+
+
 def fits(schema: JsonObject, argument: str, value: Json) -> bool:
     """Whether a caller could give this value for this argument, or for the field at this dotted path."""
-    defs = schema.get("$defs", {})
-    found = _declared([schema], argument, defs)
-    cleaner = Cleaner()
-    cleaner.clean(value, Fields(found, defs, {}), ())
-    return bool(found) and not cleaner.problems and validator_for({"anyOf": found}, defs).is_valid(value)
+    if (found := fields_at(schema, argument)) is None:
+        return False
+    cleaner, fields = Cleaner(), found[1]
+    cleaner.clean(value, fields, ())
+    return not cleaner.problems and validator_for({"anyOf": fields.schemas}, fields.defs).is_valid(value)
+
+
+def through_arrays(fields: Fields) -> list[Fields]:
+    """A value's own schemas, those of its items, and so on."""
+    found = [fields]
+    while (items := found[-1].items).schemas and items not in found:
+        found.append(items)
+    return found
+
+
+def _follow(outer: Fields, path: str) -> tuple[tuple[str, ...], Fields] | None:
+    for fields in through_arrays(outer):
+        keys = [key for key, schemas in fields.declared.items() if schemas and f"{path}.".startswith(f"{key}.")]
+        for key in sorted(keys, key=len, reverse=True):
+            if key == path:
+                return (key,), fields.field(key)
+            if inner := _follow(fields.field(key), path[len(key) + 1 :]):
+                return (key, *inner[0]), inner[1]
+    return None
 
 
 def _declared(schemas: list[JsonObject], path: str, defs: JsonObject, *, top: bool = True) -> list[JsonObject]:

@@ -27,10 +27,11 @@ BATCH = 1000
 MAX_BUFFER = 64 << 20
 """In bytes, roughly: the rows that may wait for the database."""
 MAX_ARGUMENTS = 16 << 10
-"""In bytes of JSON. Past it, long values are cut."""
+"""In bytes of JSON. Past it, long values are cut. No argument is dropped, so thousands of them can take more."""
 
 _ROW_OVERHEAD = 600
-_LONG_VALUE = 256
+_CUTS = (256, 32)
+"""The characters that are kept of a long value, tried in turn."""
 _COLUMNS = tuple(AUDIT.c.keys())
 _ARGUMENTS = _COLUMNS.index("arguments")
 _Values: TypeAlias = tuple[Any, ...]
@@ -178,15 +179,17 @@ def _values(row: AuditRow, serial: int) -> _Values:
 
 
 def _bounded(arguments: JsonObject) -> str:
-    if len(text := to_json(arguments)) <= MAX_ARGUMENTS:
-        return text
-    shorter = to_json({name: _shortened(value) for name, value in arguments.items()})
-    return shorter if len(shorter) <= MAX_ARGUMENTS else to_json({"…": _shortened(text)})
+    text = to_json(arguments)
+    for length in _CUTS:
+        if len(text) > MAX_ARGUMENTS:
+            text = to_json({name: _shortened(value, length) for name, value in arguments.items()})
+    return text
 
 
-def _shortened(value: object) -> object:
+def _shortened(value: object, length: int) -> object:
     text = value if isinstance(value, str) else to_json(value)
-    return value if len(text) <= _LONG_VALUE else f"{text[:_LONG_VALUE]}… ({len(text)} characters)"
+    cut = f"{text[:length]}… ({len(text)} characters)"
+    return cut if len(cut) < len(text) else value
 
 
 def _row(row: Row[Any]) -> AuditRow:

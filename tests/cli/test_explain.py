@@ -11,6 +11,7 @@ def test_decision_names_the_lines_that_made_it(shop):
         "  policies/shop.yaml:23: amount > 100",
         "  policies/shop.yaml:1: tenant_id is pinned to the claim tenant",
         "  routes/support.yaml:18: decided by callers with groups = lead, never the requester",
+        "  routes/support.yaml:18: an approver must have the requester's tenant",
         "  request: POST /orders/7/refunds?tenant_id=acme",
     ]
 

@@ -12,7 +12,7 @@ from werkzeug.formparser import FormDataParser
 from werkzeug.http import parse_options_header
 
 from adapter.model.binding import HttpResponse
-from adapter.policy.arguments.checker import InvalidArguments
+from adapter.policy.arguments.errors import InvalidArguments
 from adapter.schema.for_model import input_schema
 from tests.support.calls import bind, to_result
 from tests.support.specs import capability

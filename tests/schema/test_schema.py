@@ -3,9 +3,10 @@ import json
 import jsonschema_rs
 import pytest
 
-from adapter.policy.arguments.checker import InvalidArguments
+from adapter.policy.arguments.errors import InvalidArguments
 from adapter.schema.for_model import input_schema
-from adapter.schema.lookup import at, fits, types_of, without
+from adapter.schema.lookup import at, fits, types_of
+from adapter.schema.prune import without
 from tests.support.calls import bind
 from tests.support.specs import TEXT, WHOLE, array, content, parameter, record, ref, tool
 

@@ -62,7 +62,13 @@ async def test_large_arguments_are_cut_and_small_ones_kept(database):
     await write(database, [replace(ROW, arguments={"id": 7, "file": "A" * 10**6}), replace(ROW, arguments=many)])
     first, second = read_rows(database)
     assert first.arguments == {"id": 7, "file": "A" * 256 + "… (1000000 characters)"}
-    assert len(str(second.arguments)) < 400
+    assert second.arguments == many
+
+
+async def test_a_row_of_many_long_arguments_keeps_each_and_marks_its_cut(database):
+    await write(database, [replace(ROW, arguments={f"a{n}": "A" * 500 for n in range(200)} | {"tenant_id": "acme"})])
+    (row,) = read_rows(database)
+    assert row.arguments == {f"a{n}": "A" * 32 + "… (500 characters)" for n in range(200)} | {"tenant_id": "acme"}
 
 
 async def test_an_outage_fills_the_buffer_then_stops_calls_and_loses_no_row(postgres_url, tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 """The pure steps of the pipeline, for one tool."""
 
 from adapter.openapi.request.encoder import Unencodable
-from adapter.policy.arguments.checker import InvalidArguments, UnfitPin
+from adapter.policy.arguments.errors import InvalidArguments, UnfitPin
 from adapter.policy.tool import Tool
 from adapter.results.view import view
 from adapter.schema.violations import sentence

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from adapter.catalog.overrides.acc import asks_for_approval, switched_off
 from adapter.catalog.overrides.check_conditions import check_condition
-from adapter.catalog.overrides.pins import field_at, namesakes, path_arguments, unknown_argument
+from adapter.catalog.overrides.pins import field_at, path_arguments, unknown_argument
 from adapter.config.policy_file import PolicyFile, When
 from adapter.config.strict import Parsed
 from adapter.model.capability import Approval, Capability, Condition
@@ -27,7 +27,6 @@ def check_entry(policy: Parsed[PolicyFile], below: Capability, result: Capabilit
     """`below` is the capability before the entry is applied, and `result` after."""
     yield from _unexplained_loosening(policy, below, result)
     yield from _bad_conditions(policy, result)
-    yield from _avoidable_conditions(result)
     yield from _bad_paths(policy, below.operation)
 
 
@@ -42,6 +41,10 @@ def _unexplained_loosening(policy: Parsed[PolicyFile], below: Capability, result
         field, what = "approval", f"asking less approval than the default for {key}"
     elif result.enabled and switched_off(below.operation):
         field, what = "enabled", f"enabling {key} against its x-agent-capability"
+    elif result.free:
+        field, what = "free", f"freeing {', '.join(result.free)} of {key}"
+    elif result.unpinned_accepted:
+        field, what = "unpinned", f"accepting that {key} is unpinned"
     else:
         return
     if _has_parse_mistake(policy, key):  # Such as a misspelt `reason`, which would only be reported twice.
@@ -85,16 +88,6 @@ def _bad_conditions(policy: Parsed[PolicyFile], result: Capability) -> Iterator[
             yield Diagnostic(
                 condition.location, "bad-condition", message, "test another argument, or write always or never"
             )
-
-
-def _avoidable_conditions(tool: Capability) -> Iterator[Diagnostic]:
-    tested = {condition.param for condition in tool.approval.when}
-    for condition in tool.approval.when:
-        for other in namesakes(condition.param, tool.operation):
-            if other not in tested and not _fixed_as(tool, other):
-                message = f'"{other}" is sent under the same name as "{condition.param}", and no condition tests it'
-                fix = f'add the same condition on "{other}", or write "approval: always"'
-                yield Diagnostic(condition.location, "avoidable-condition", message, fix)
 
 
 def _fixed_as(capability: Capability, path: str) -> str:

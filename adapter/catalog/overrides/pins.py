@@ -1,16 +1,22 @@
 """What a policy does to an operation's arguments: pins and omissions."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
+from adapter.model.binding import Layout
 from adapter.model.capability import Pin
 from adapter.model.diagnostic import Diagnostic, Location, did_you_mean
 from adapter.model.operation import Operation
 from adapter.model.values import JsonObject
 from adapter.schema import lookup as schemas
+from adapter.schema import prune
+from adapter.schema.lookalike_names import plain
+from adapter.schema.name_search import NameSearch
 
 MAX_PATH_DEPTH = 32
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +28,9 @@ class Hidden:
 
     def named(self) -> list[tuple[str, Location]]:
         return [*((name, pin.location) for name, pin in self.pins.items()), *self.omitted.items()]
+
+    def search(self, operation: Operation, layout: Layout) -> NameSearch:
+        return NameSearch.for_hidden(layout, arguments_of(operation), self.pins, self.omitted)
 
 
 def arguments_of(operation: Operation) -> JsonObject:
@@ -57,57 +66,73 @@ def unknown_argument(path: str, schema: JsonObject, key: str, location: Location
     return Diagnostic(location, "unknown-argument", f'{key} has no argument "{path}"', fix)
 
 
-def check_source_level(hidden: Hidden, operations: Sequence[Operation]) -> Iterator[Diagnostic]:
-    yield from _pinned_and_omitted(hidden.pins, hidden.omitted)
-    named = hidden.named()
-    known = {name for operation in operations for name in arguments_of(operation)} if named else set()
-    for name, location in named:
-        if name not in known:
-            fix = did_you_mean(name, known, "remove it; `adapter catalog --json` shows each tool's arguments")
-            yield Diagnostic(location, "unknown-argument", f'no operation has an argument "{name}"', fix)
+def without_hidden(operation: Operation, hidden: Hidden) -> JsonObject:
+    """The arguments that a caller may supply."""
+    names = [name for name, _ in hidden.named()]
+    schema = prune.without(operation.schema, names)
+    # Omissions go first, because what is still required decides whether a pin's parent can be left out.
+    for path in (*sorted(hidden.omitted), *sorted(hidden.pins)):
+        if path not in arguments_of(operation) and (found := schemas.fields_at(schema, path)):
+            schema = prune.without_field(schema, found[0], filled=path in hidden.pins)
+    return schema
 
 
-def check_operation_level(own: Hidden, shared: Hidden, operation: Operation) -> Iterator[Diagnostic]:
-    yield from _pinned_and_omitted({**shared.pins, **own.pins}, own.omitted)
-    for name, location in own.named():
-        if name in arguments_of(operation):
-            continue
-        if field_at(operation.schema, name) is None:
-            yield unknown_argument(name, operation.schema, operation.key, location)
-        else:
-            message = f'"{name}" is a field inside an argument, and only whole arguments can be pinned or omitted'
-            yield Diagnostic(location, "unknown-argument", message, "use an approval condition on the field instead")
+def combine(own: Hidden, shared: Hidden, operation: Operation, free: Collection[str], paths: Collection[str]) -> Hidden:
+    """What is filled or taken from this operation, by argument path. Its own entry beats the source's.
 
+    `paths` are the source's names that are dotted paths. The others stand for whole arguments only.
+    """
 
-def combine(own: Hidden, shared: Hidden, operation: Operation) -> Hidden:
-    """What applies to this operation. Its own entry beats the source's."""
-    known = arguments_of(operation)
-    pins = {name: pin for name, pin in {**shared.pins, **own.pins}.items() if name in known}
-    omitted = {name: at for name, at in {**shared.omitted, **own.omitted}.items() if name in known}
+    def placed(written: Mapping[str, T], is_path: Callable[[str], bool]) -> dict[str, T]:
+        places = ((place_of(name, operation, is_path=is_path(name)), each) for name, each in written.items())
+        return {place: each for place, each in places if place}
+
+    own_pins, own_omitted = placed(own.pins, bool), placed(own.omitted, bool)
+    inherited = placed(shared.pins, paths.__contains__)
+    pins = {path: pin for path, pin in inherited.items() if not parent_among(path, own_pins, operation)} | own_pins
+    omitted = placed(shared.omitted, paths.__contains__) | own_omitted
     for name, twin in _twins(operation):
         if name in pins and twin not in own.omitted:
-            pins.setdefault(twin, Pin(twin, pins[name].location, pins[name].claim, pins[name].value))
+            pins.setdefault(twin, pins[name])
         elif name in omitted:
             omitted.setdefault(twin, omitted[name])
-    return Hidden(pins, {name: at for name, at in omitted.items() if name not in pins})
+    freed = set(free) - own_pins.keys() - own_omitted.keys()
+    return Hidden(
+        {path: replace(pin, argument=path) for path, pin in pins.items() if path not in freed},
+        {path: at for path, at in omitted.items() if path not in pins and path not in freed},
+    )
 
 
-def check_combined(hidden: Hidden, operation: Operation) -> Iterator[Diagnostic]:
-    for name in path_arguments(operation):
-        if name in hidden.omitted:
-            message = f'"{name}" cannot be omitted from {operation.key}, because it is part of the path'
-            fix = 'pin it or set "enabled: false" on that operation, or omit it only where it is not in the path'
-            yield Diagnostic(hidden.omitted[name], "bad-omit", message, fix)
-    for name, pin in hidden.pins.items():
-        if pin.claim is None and not schemas.fits(operation.schema, name, pin.value):
-            shown = json.dumps(pin.value, ensure_ascii=False)
-            wanted = json.dumps(_constraints(operation, name), ensure_ascii=False)
-            message = f'{shown:.80} does not fit "{name}" of {operation.key}'
-            yield Diagnostic(pin.location, "bad-pin", message, f"give a value that fits {wanted:.200}")
+def everywhere(own: Hidden, shared: Hidden) -> Hidden:
+    """The names that bind wherever they appear. An operation's pin beats the source's, however each is spelt."""
+    own_pins = set(map(plain, own.pins))
+    pins = {name: pin for name, pin in shared.pins.items() if plain(name) not in own_pins} | dict(own.pins)
+    pinned = set(map(plain, pins))
+    return Hidden(
+        pins, {name: at for name, at in {**shared.omitted, **own.omitted}.items() if plain(name) not in pinned}
+    )
+
+
+def place_of(name: str, operation: Operation, *, is_path: bool) -> str | None:
+    """The argument path that a name stands for. A dotted one is also looked for inside a body that is one argument."""
+    if name in arguments_of(operation):
+        return name
+    if not is_path or "." not in name:
+        return None
+    body = operation.binding.body
+    inside = [f"{body.arguments[0]}.{name}"] if body and not body.flattened else []
+    return next((path for path in (name, *inside) if field_at(operation.schema, path) is not None), None)
+
+
+def parent_among(path: str, others: Collection[str], operation: Operation) -> str | None:
+    """The one of these that holds the field at a dotted path."""
+    if path in arguments_of(operation):
+        return None
+    return next((other for other in others if path.startswith(f"{other}.")), None)
 
 
 def namesakes(path: str, operation: Operation) -> list[str]:
-    """The other argument paths that are sent under the same name: `id_query` and `body.id`, beside `id`."""
+    """Those that a lock lists as `sensitive` too: `id_query` and `body.id`, beside `id`. Masking finds every other."""
     others = [twin + path.removeprefix(name) for name, twin in _twins(operation) if f"{path}.".startswith(f"{name}.")]
     if operation.binding.body and not operation.binding.body.flattened:
         others += [f"{whole}.{path}" for whole in operation.binding.body.arguments]
@@ -120,14 +145,3 @@ def _twins(operation: Operation) -> Iterator[tuple[str, str]]:
         name = parameter.argument.removesuffix(f"_{parameter.place}")
         if name != parameter.argument and not parameter.name.endswith(parameter.place):
             yield name, parameter.argument
-
-
-def _pinned_and_omitted(pins: Mapping[str, Pin], omitted: Mapping[str, Location]) -> Iterator[Diagnostic]:
-    for name in pins.keys() & omitted.keys():
-        message = f'"{name}" is omitted here and pinned on line {pins[name].location.line}'
-        yield Diagnostic(omitted[name], "bad-omit", message, "keep one: a pin is sent, an omitted argument is not")
-
-
-def _constraints(operation: Operation, name: str) -> JsonObject:
-    target = schemas.at(operation.schema, name) or {}
-    return {key: value for key, value in target.items() if key not in ("description", "title", "examples", "default")}

@@ -5,7 +5,9 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from adapter.catalog.naming.domains import domain_of_scope
+from adapter.catalog.overrides import check_pins
 from adapter.catalog.overrides import pins as arguments
+from adapter.catalog.overrides.appearances import Appearances, SchemaSurvey
 from adapter.catalog.overrides.check_entry import check_entry, default_approval
 from adapter.catalog.overrides.pins import Hidden
 from adapter.config.document import Document
@@ -15,7 +17,6 @@ from adapter.model.capability import Approval, Capability, Condition, Pin, Retur
 from adapter.model.diagnostic import Diagnostic, Location
 from adapter.model.operation import Operation
 from adapter.model.values import Risk
-from adapter.schema import lookup as schemas
 
 
 class SourcePolicy:
@@ -29,7 +30,10 @@ class SourcePolicy:
         self._diagnostics = diagnostics
         self._shared = self._hidden(self._file.pin, self._file.omit)
         self._written_as = self._match(operations)
-        diagnostics += arguments.check_source_level(self._shared, operations)
+        self._survey = SchemaSurvey()
+        dotted = {name for name, _ in self._shared.named() if "." in name}
+        self._paths = {name for name in dotted if not any(name in arguments.arguments_of(each) for each in operations)}
+        diagnostics += check_pins.source_level(self._shared, operations, self._survey)
 
     def name_of(self, operation: Operation) -> tuple[str, Location] | None:
         key = self._written_as.get(operation.key)
@@ -51,7 +55,10 @@ class SourcePolicy:
         if own.named() or self._shared.named():
             result = self._with_hidden(result, own)
         if key == operation.key:
-            self._diagnostics += arguments.check_operation_level(own, self._shared, operation)
+            self._diagnostics += check_pins.operation_level(own, self._shared, operation, self._survey)
+            for index, path in enumerate(self._file.operations[key].free):
+                location = self._parsed.locate("operations", key, "free", index)
+                self._diagnostics += check_pins.free_path(path, location, own, self._shared, result)
             self._diagnostics += check_entry(self._parsed, capability, result)
         return result
 
@@ -92,16 +99,28 @@ class SourcePolicy:
 
     def _with_hidden(self, capability: Capability, own: Hidden) -> Capability:
         operation = capability.operation
-        hidden = arguments.combine(own, self._shared, operation)
+        hidden = arguments.combine(own, self._shared, operation, capability.free, self._paths)
         if capability.enabled:
-            self._diagnostics += arguments.check_combined(hidden, operation)
-        names = [name for name, _ in hidden.named()]
+            self._diagnostics += check_pins.combined(hidden, operation)
+        schema, names = arguments.without_hidden(operation, hidden), arguments.everywhere(own, self._shared)
+        layout = operation.binding.layout()
+        if capability.open and operation.binding.body:
+            found = Appearances(anywhere=True)
+        else:
+            found = self._survey.appearances(schema, layout, names.search(operation, layout), stop_if_anywhere=True)
+        if layout.null_removes:  # A null for its parent removes a field that no caller can name.
+            found.nested.update(
+                name for name in names.omitted if arguments.place_of(name, operation, is_path=True) and "." in name
+            )
+        places = {name: arguments.place_of(name, operation, is_path=name in self._paths) for name in self._shared.pins}
         return replace(
             capability,
-            schema=schemas.without(operation.schema, names) if names else operation.schema,
+            schema=schema,
             pins=tuple(pin for _, pin in sorted(hidden.pins.items())),
             omitted=tuple(sorted(hidden.omitted)),
-            unpinned=tuple(sorted(self._shared.pins.keys() - hidden.pins.keys())),
+            bound=tuple(pin for name, pin in sorted(names.pins.items()) if found.includes(name)),
+            barred=tuple(filter(found.includes, sorted(names.omitted))),
+            unpinned=tuple(sorted(name for name, place in places.items() if place not in hidden.pins)),
         )
 
 

@@ -1,12 +1,17 @@
 """A caller's arguments and a route's pins to the values of a call, or to the reason why there can be none."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from adapter.model.binding import Layout
 from adapter.model.capability import Capability
 from adapter.model.values import Json, JsonObject
-from adapter.policy.arguments.protection import NOT_YOURS, PinProtection
+from adapter.policy.arguments.bound_names import BoundNames, PinValues
+from adapter.policy.arguments.errors import NOT_YOURS, InvalidArguments, UnfitPin
+from adapter.policy.arguments.filling import RequiredPins, with_pin
+from adapter.policy.arguments.protection import PinProtection
+from adapter.schema.lookup import fields_at
 from adapter.schema.normalise import Cleaner, Fields
+from adapter.schema.prune import not_requiring
 from adapter.schema.validator import validator_for
 from adapter.schema.violations import sentence, violations
 
@@ -14,16 +19,10 @@ if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
 
-class InvalidArguments(Exception):
-    """The caller's mistake. The message names each bad argument and what fits, and repeats no value."""
-
-
-class UnfitPin(Exception):
-    """A pin's value cannot be sent as its argument."""
-
-    def __init__(self, argument: str) -> None:
-        super().__init__(argument)
-        self.argument = argument
+class _PinnedField(NamedTuple):
+    keys: tuple[str, ...]
+    fields: Fields
+    validator: "Validator"
 
 
 class Checker:
@@ -32,21 +31,34 @@ class Checker:
         defs = schema.get("$defs", {})
         self._layout, self._protection = layout, protection
         self._fields = Fields([schema], defs, {})
-        self._validator = validator_for(schema, defs, is_open=capability.open)
+        self._names = BoundNames(capability, layout, self._fields) if capability.bound or capability.barred else None
+        self._required = RequiredPins(self._names, self._fields) if self._names and capability.bound else None
+        self._constants = {pin.argument: pin.value for pin in capability.bound if pin.claim is None}
+        if (names := self._names) and capability.barred:
+            # An omitted name is not sent even where the spec requires it.
+            schema = not_requiring(schema, lambda key: names.is_barred(key) and key not in layout.address)
+        self._validator = validator_for(schema, schema.get("$defs", {}), is_open=capability.open)
         self._is_open = capability.open
         self._closed = not (layout.flattened and (capability.open or schema.get("additionalProperties")))
         self._read_only = frozenset(layout.read_only)
         self._rules = validator_for(layout.rules, {}) if layout.rules else None
         self._declared = capability.operation.schema
-        self._pin_checks: dict[str, tuple[Fields, Validator]] = {}
+        self._pinned_fields: dict[str, _PinnedField] = {}
 
-    def check(self, arguments: JsonObject, pins: JsonObject) -> tuple[JsonObject, JsonObject]:
-        """The arguments as they are sent, first without the pins and then with. Raises InvalidArguments or UnfitPin."""
+    def check(
+        self, arguments: JsonObject, pins: JsonObject, bound: JsonObject | None = None
+    ) -> tuple[JsonObject, JsonObject]:
+        """The arguments as they are sent, first without the pins and then with. Raises InvalidArguments or UnfitPin.
+
+        `pins` has the values of the capability's `pins`, and `bound` those of its `bound`.
+        """
         pins = {name: self._pin(name, value) for name, value in pins.items()}
         if type(arguments) is not dict:
             raise InvalidArguments("The arguments must be an object.")
-        if pins:
-            arguments = self._protection.with_pins_repeated(arguments, pins, self._fields)
+        known = self._constants | pins
+        pin_values = PinValues((bound or {}) | known, known)
+        if self._required:
+            arguments = self._required.filled(arguments, pin_values)
         cleaner = Cleaner(self._protection.watched)
         cleaned = self._cleaned(arguments, pins, cleaner)
         problems = cleaner.problems
@@ -56,9 +68,12 @@ class Checker:
         if self._layout.null_removes and not problems:
             # There a null removes the field, so it is sent even where the schema allows none.
             cleaned = self._cleaned(arguments, pins, Cleaner(keep_nulls=True))
-        if pins:
-            problems += self._protection.contradictions(cleaned, pins)
-        values = cleaned | pins
+        if self._names:
+            problems += self._names.problems(cleaned, pin_values)
+        values = cleaned
+        for name, value in pins.items():
+            keys = self._pinned_fields[name].keys
+            values = values if problems and keys[1:] else with_pin(values, keys, value)
         if self._rules:
             body = {name: value for name, value in values.items() if name not in self._layout.beside}
             problems += violations(self._rules, body, self._fields) if body or self._layout.required else ()
@@ -93,12 +108,14 @@ class Checker:
         return cleaner.admits(name, self._fields, (), closed=self._closed)
 
     def _pin(self, name: str, value: Json) -> Json:
-        if name not in self._pin_checks:
-            if (schema := self._declared["properties"].get(name)) is None:
+        if name not in self._pinned_fields:
+            if (found := fields_at(self._declared, name)) is None:
                 raise UnfitPin(name)
-            defs = self._declared.get("$defs", {})
-            self._pin_checks[name] = Fields([schema], defs, {}), validator_for({"allOf": [schema]}, defs)
-        fields, validator = self._pin_checks[name]
+            keys, fields = found
+            self._pinned_fields[name] = _PinnedField(
+                keys, fields, validator_for({"anyOf": fields.schemas}, fields.defs)
+            )
+        _, fields, validator = self._pinned_fields[name]
         cleaner = Cleaner()
         value = cleaner.clean(value, fields, (name,))
         if value is None or cleaner.problems or not validator.is_valid(value):

@@ -5,11 +5,12 @@ They never coerce, and a value that cannot be compared asks.
 
 import json
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from adapter.model.capability import Approval, Condition
 from adapter.model.values import Json, JsonObject, same_value
+from adapter.schema.merge import nested
 
 _ABSENT = object()
 _ORDERINGS: dict[str, Callable[[Json, Json], bool]] = {
@@ -20,16 +21,25 @@ _ORDERINGS: dict[str, Callable[[Json, Json], bool]] = {
 }
 
 
-def matches(condition: Condition, arguments: JsonObject) -> bool:
-    return any(_matches(condition, value) for value in _values_at(arguments, condition.param))
+def matches(
+    condition: Condition, arguments: JsonObject, namesakes: Iterable[Json] = (), defaults: Iterable[Json] = ()
+) -> bool:
+    """`namesakes` are the values sent under the same name, and `defaults` stand for those that are left out."""
+    values = [*_values_at(arguments, condition.param), *namesakes]
+    if condition.op != "exists":  # A default is not given, or else every call would ask.
+        values += defaults
+    return any(_matches(condition, value) for value in values)
 
 
-def asks_whenever(approval: Approval, other: Approval) -> bool:
-    """Whether the first asks about every call that the second does. True only where that is certain."""
+def asks_whenever(approval: Approval, other: Approval, arguments: JsonObject | None = None) -> bool:
+    """Whether the first asks about every call that the second does. True only where that is certain.
+
+    `arguments` has the schemas of the tool's arguments by name. Without it, any of them may have a default.
+    """
     if approval.always or other.always:
         return approval.always
     return all(
-        any(_implies(case, condition) for condition in approval.when if condition.param == case.param)
+        any(_implies(case, condition, arguments or {}) for condition in approval.when if condition.param == case.param)
         for written in other.when
         for case in _cases(written)
     )
@@ -65,7 +75,7 @@ def _matches(condition: Condition, value: Json) -> bool:
     # A list where one value was expected is judged by its items, so wrapping a value never hides it.
     if isinstance(value, list) and (op == "in" or not isinstance(wanted, list)):
         whole = op == "in" and any(same_value(value, option) for option in wanted)
-        return whole or any(_matches(condition, item) for item in value)
+        return whole or (op == "!=" and not value) or any(_matches(condition, item) for item in value)
     if op == "in":
         return any(same_value(value, option) for option in wanted)
     if op in _ORDERINGS:
@@ -87,10 +97,10 @@ def _cases(condition: Condition) -> list[Condition]:
     return [condition]
 
 
-def _implies(case: Condition, condition: Condition) -> bool:
+def _implies(case: Condition, condition: Condition, arguments: JsonObject) -> bool:
     op, value, wide_op, wide = case.op, case.value, condition.op, condition.value
-    if wide_op == "exists":  # An ordering and != also ask when the value is absent.
-        return op in ("exists", "==", "in", "contains")
+    if wide_op == "exists":  # An ordering and != also ask when the value is absent, and the others for its default.
+        return op == "exists" or (op in ("==", "in", "contains") and not _may_have_default(case.param, arguments))
     if op == wide_op and same_value(value, wide):
         return True
     if op == "==" and wide_op == "in":
@@ -99,6 +109,12 @@ def _implies(case: Condition, condition: Condition) -> bool:
     if not (same_way and _is_number(value) and _is_number(wide)):
         return False
     return _ORDERINGS[wide_op](value, wide)
+
+
+def _may_have_default(param: str, arguments: JsonObject) -> bool:
+    """Any argument may hold a namesake."""
+    inner = (schema for argument in arguments.values() for schema in nested(argument))
+    return param not in arguments or any("default" in schema or "$ref" in schema for schema in inner)
 
 
 def _is_number(value: Json) -> bool:

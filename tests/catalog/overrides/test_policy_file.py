@@ -84,13 +84,13 @@ def test_a_pin_binds_every_parameter_of_its_name():
     assert [(pin.argument, pin.claim) for pin in tool.pins] == [("tenant", "org"), ("tenant_query", "org")]
 
 
-def test_a_field_of_the_body_with_a_parameters_name_is_masked_with_it_and_must_be_tested_too():
+def test_a_field_of_the_body_with_a_parameters_name_is_masked_with_it_and_needs_no_second_condition():
     body = json_body(amount={"type": "number"})
     operations = {"POST /notes": {"parameters": [query("amount", "number")], "requestBody": body}}
     entry = '{sensitive: [amount], approval: {when: [{param: amount, op: ">", value: 1}]}}'
     catalog = catalog_of(operations, f"operations:\n  POST /notes: {entry}")
     assert catalog.capabilities["note_create"].sensitive == ("amount", "body.amount")
-    assert [(d.code, d.severity) for d in catalog.diagnostics] == [("avoidable-condition", "error")]
+    assert catalog.diagnostics == ()
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_a_well_typed_condition_compiles(condition):
         ("pin: {tennant_id: {claim: t}}", "open: true", "unknown-argument", 'did you mean "tenant_id"'),
         ("omit: [trce]", "open: true", "unknown-argument", 'did you mean "trace"'),
         ("", "pin: {chanel: {value: web}}", "unknown-argument", 'did you mean "channel"'),
-        ("", "pin: {lines.price: {value: 1}}", "unknown-argument", "whole arguments"),
+        ("", "pin: {lines.prise: {value: 1}}", "unknown-argument", 'did you mean "lines.price"'),
         ("", "pin: {channel: {value: fax}}", "bad-pin", '"phone"'),
         ("pin: {amount: {value: ten}}", "open: true", "bad-pin", "integer"),
         ("", "omit: [id]", "bad-omit", "part of the path"),

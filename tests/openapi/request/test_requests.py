@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from adapter.policy.arguments.checker import InvalidArguments
+from adapter.policy.arguments.errors import InvalidArguments
 from tests.support.calls import bind
 from tests.support.specs import TEXT, WHOLE, array, capability, content, document, parameter, record, ref, tool
 

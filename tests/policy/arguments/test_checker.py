@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from adapter.policy.arguments.checker import InvalidArguments, UnfitPin
+from adapter.policy.arguments.errors import InvalidArguments, UnfitPin
 from tests.support.calls import bind
 from tests.support.specs import TEXT, WHOLE, array, capability, content, document, parameter, record, ref, tool
 

@@ -27,15 +27,16 @@ def test_an_audience_is_within_another_exactly_when_it_admits_nobody_else():
 def test_an_approval_that_is_said_to_ask_whenever_another_does_so():
     written = [*product([">", ">=", "<", "<=", "==", "!="], [1, 2]), ("in", [1, 2]), ("exists", None)]
     every = [Condition("n", op, value, HERE) for op, value in written]
-    calls = [{}, *({"n": value} for value in (0, 1, 1.5, 2, 3, "x", None, [1], [0, 3]))]
+    calls = [{}, *({"n": value} for value in (0, 1, 1.5, 2, 3, "x", None, [], [1], [0, 3]))]
     certain = [
         (wide, narrow)
         for wide, narrow in product(every, repeat=2)
         if conditions.asks_whenever(Approval(HERE, when=(wide,)), Approval(HERE, when=(narrow,)))
     ]
     assert len(certain) > 2 * len(every)
-    for (wide, narrow), call in product(certain, calls):
-        assert conditions.matches(wide, call) or not conditions.matches(narrow, call), (wide, narrow, call)
+    for (wide, narrow), call, namesakes, defaults in product(certain, calls, [[], [1], [3]], [[], [1], [3]]):
+        asks = [conditions.matches(each, call, namesakes, defaults) for each in (wide, narrow)]
+        assert asks != [False, True], (wide, narrow, call, namesakes, defaults)
 
 
 @pytest.mark.parametrize(
@@ -59,3 +60,9 @@ def test_a_pin_of_one_is_not_a_pin_of_true():
 def test_a_listed_path_covers_what_is_inside_it_and_no_longer_name():
     assert returns.lists(("owner",), "owner.name")
     assert not returns.lists(("owner",), "owner_id")
+
+
+def test_exists_covers_an_equality_only_where_no_default_can_meet_it():
+    exists, equals = (Approval(HERE, when=(Condition("n", op, 1, HERE),)) for op in ("exists", "=="))
+    schemas = [{"n": {}}, {"n": {"default": 1}}, {"n": {}, "body": {"$ref": "#/$defs/Body"}}, {}]
+    assert [conditions.asks_whenever(exists, equals, each) for each in schemas] == [True, False, False, False]

@@ -33,8 +33,8 @@ def approval_findings(tool: ToolPair) -> Iterator[DiffFinding]:
     if not tool.differences.at("approval") or before == after == NEVER:
         return
     tool.differences.claim("reason")
-    loosened = not asks_whenever(after, before)
-    if loosened or not asks_whenever(before, after):
+    loosened = not asks_whenever(after, before, tool.old.arguments)
+    if loosened or not asks_whenever(before, after, tool.new.arguments):
         kind = twin("approval-loosened", widens=loosened)
         yield DiffFinding(kind, ApprovalChanged(before, after, tool.new.reason), tool.name)
     else:
