@@ -206,7 +206,7 @@ ToolFact: TypeAlias = (
 # Of a tool's arguments or response, at a dotted path. The empty path is the whole.
 
 Strictness: TypeAlias = Literal["looser", "tighter"]
-Treatment: TypeAlias = Literal["accepted", "refused", "undropped", "unchecked", "required", "optional"]
+Treatment: TypeAlias = Literal["accepted", "refused", "undropped", "unchecked", "required", "optional", "dropped"]
 
 
 class ArgumentChanged(NamedTuple):

@@ -46,7 +46,6 @@ def tool(argument, part=None, **policy):
         ({**TEXT, "maxLength": 5}, {"anyOf": [{**TEXT, "maxLength": 5}, {"type": "null"}]}),
         ({"allOf": [{**NUMBER, "maximum": 5}]}, {**NUMBER, "maximum": 6}),
         ({"anyOf": [{**TEXT, "enum": ["a"]}, {"type": "null"}]}, {"anyOf": [TEXT, {"type": "null"}]}),
-        (record(a=TEXT), record(["b"], a=TEXT, b=TEXT)),
         ({"anyOf": [TEXT, NUMBER]}, {"anyOf": [TEXT, NUMBER, {"type": "boolean"}]}),
         ({"anyOf": [record(a=TEXT), {"type": "null"}]}, {"anyOf": [record(a=TEXT, b=TEXT), {"type": "null"}]}),
     ],
@@ -73,6 +72,11 @@ def test_what_cannot_be_judged_needs_review(old, new):
 
 def test_a_type_in_place_of_the_one_that_properties_imply_widens():
     assert directions(tool({"properties": {"a": TEXT}}), tool({"properties": {"a": TEXT}, **NUMBER})) == {"widens"}
+
+
+def test_a_new_required_field_widens_and_so_does_the_way_back():
+    few, more = tool(record(a=TEXT)), tool(record(["b"], a=TEXT, b=TEXT))
+    assert directions(few, more) == directions(more, few) == {"widens"}
 
 
 def test_a_required_field_that_becomes_read_only_is_no_longer_needed():
@@ -110,3 +114,24 @@ def test_moving_a_schema_into_a_component_permits_nothing_new():
     small, large = record(a=TEXT), record(**{f"field{n}": TEXT for n in range(30)})
     assert tool(small).lock.text == tool(PART, small).lock.text
     assert [change.kind for change in between(tool(large), tool(PART, large))] == ["other-change"]
+
+
+def campaigns(body, **policy):
+    entry = {"name": "thing_create", "risk": "write", **policy}
+    paths = {"/things": {"post": {"requestBody": json_content(body)}}}
+    return compiled(spec_of(paths), {"operations": {"POST /things": entry}}, ROUTE)
+
+
+def test_a_required_argument_that_is_dropped_or_omitted_widens_and_an_optional_one_narrows():
+    body = record(["mode"], mode=TEXT, text=TEXT)
+    for new in (campaigns(record(text=TEXT)), campaigns(body, omit=["mode"])):
+        (change,) = between(campaigns(body), new)
+        assert change.direction == "widens"
+        assert change.message == "desk now sends calls without the once required `mode` in `thing_create`"
+    for new in (campaigns(record(["mode"], mode=TEXT)), campaigns(body, omit=["text"])):
+        assert directions(campaigns(body), new) == {"narrows"}
+
+
+def test_a_required_field_that_is_dropped_widens_at_any_depth():
+    old, new = record(["a"], a=TEXT, b=TEXT), record(b=TEXT)
+    assert directions(tool({"items": record(inner=old)}), tool({"items": record(inner=new)})) == {"widens"}

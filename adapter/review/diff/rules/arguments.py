@@ -153,7 +153,8 @@ class _SchemaComparison:
             yield self.found(kind, place, KeywordChanged(place.path, None, before or None, after or None, effect))
 
     def properties(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
-        before, after = writable(old), writable(new)
+        before, after, required = writable(old), writable(new), needed(new)
+        dropped = (needed(old) - required) & (before.keys() - after.keys())
         if self.is_open or _others(new, place) is not False:
             for name in sorted(old.get("properties", {}).keys() - before.keys() - new.get("properties", {}).keys()):
                 yield self.treated("constraint-loosened", place.inside(name), "undropped")
@@ -162,19 +163,19 @@ class _SchemaComparison:
                 yield self.treated("argument-added", place.inside(name), "accepted")
             elif name in after:
                 self.waiting.append((before[name], after[name], place.inside(name)))
+            elif name in dropped:  # A call without it is another request, such as a purge with no filter.
+                yield self.treated("constraint-loosened", place.inside(name), "dropped")
             elif self.is_open or _others(new, place) is not False or "patternProperties" in new:
                 yield self.treated("constraint-loosened", place.inside(name), "unchecked")
             else:
                 kind = "constraint-changed" if place.composed else "argument-removed"
                 yield self.treated(kind, place.inside(name), "refused")
-        required = needed(new)
-        for name in sorted(needed(old) ^ required):
-            # A new argument is reported already, and so is one that is gone from the schema altogether.
-            if (name in before) == (name in after) or (name in before and name in new.get("properties", {})):
-                # To require a field is also to declare it.
-                declares = name in required and name not in after
-                kind = "constraint-changed" if declares else twin("constraint-loosened", widens=name not in required)
-                yield self.treated(kind, place.inside(name), "required" if name in required else "optional")
+        for name in sorted(required - needed(old) - (after.keys() - before.keys())):  # A new one is reported already.
+            # To require a field is also to declare it.
+            kind = "constraint-tightened" if name in after else "constraint-changed"
+            yield self.treated(kind, place.inside(name), "required")
+        for name in sorted(needed(old) - required - dropped):
+            yield self.treated("constraint-loosened", place.inside(name), "optional")
 
     def undeclared(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
         before, after = _others(old, place), _others(new, place)

@@ -13,6 +13,7 @@ _TREATMENTS: Mapping[findings.Treatment, str] = {
     "unchecked": "no longer checks",
     "required": "now needs",
     "optional": "no longer needs",
+    "dropped": "now sends calls without the once required",
 }
 _EFFECTS = {"looser": "loosens", "tighter": "tightens", None: "changes"}
 
