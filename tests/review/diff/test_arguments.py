@@ -135,3 +135,37 @@ def test_a_required_argument_that_is_dropped_or_omitted_widens_and_an_optional_o
 def test_a_required_field_that_is_dropped_widens_at_any_depth():
     old, new = record(["a"], a=TEXT, b=TEXT), record(b=TEXT)
     assert directions(tool({"items": record(inner=old)}), tool({"items": record(inner=new)})) == {"widens"}
+
+
+SHORT = {"additionalProperties": {"maxLength": 1}}
+WHEN_A = {"if": {"required": ["a"]}, "then": {"properties": {"b": {}}}}
+PATTERNED = {"patternProperties": {"^x": TEXT}}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "policy"),
+    [
+        (record(["b"], a=TEXT, b={"maxLength": 1}), record(["b"], a=TEXT), {}),
+        (record(a=TEXT, b={"maxLength": 1}) | WHEN_A, record(a=TEXT) | WHEN_A, {}),
+        (record(a=TEXT) | PATTERNED | SHORT, record(a=TEXT) | PATTERNED, {}),
+        (record(a=TEXT) | SHORT, record(a=TEXT), {"open": True}),
+        (record(a=TEXT) | SHORT, record(a=TEXT) | {"additionalProperties": False}, {"open": True}),
+        (
+            {"anyOf": [record(a=TEXT) | SHORT, record(["b"], b=TEXT) | SHORT]},
+            {"anyOf": [record(a=TEXT), record(["b"], b=TEXT) | SHORT]},
+            {},
+        ),
+        (
+            {"allOf": [record(["a"], a=TEXT), record(b=TEXT, c=TEXT)]},
+            {"allOf": [record(["a"], a=TEXT), record(a={"readOnly": True}, b=TEXT, c=TEXT | {"maxLength": 1})]},
+            {},
+        ),
+    ],
+)
+def test_a_field_that_goes_but_is_still_accepted_is_no_narrowing(old, new, policy):
+    assert directions(tool(old, **policy), tool(new, **policy)) - {"narrows"}
+
+
+def test_omitting_an_argument_of_an_open_tool_narrows():
+    body = record(a=TEXT, b=TEXT)
+    assert directions(campaigns(body, open=True), campaigns(body, open=True, omit=["b"])) == {"narrows"}

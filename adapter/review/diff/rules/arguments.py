@@ -24,6 +24,7 @@ from adapter.review.diff.rules.schemas import (
     is_composed,
     is_free_form,
     needed,
+    read_only,
     resolved,
     typed,
     unwrapped,
@@ -48,6 +49,11 @@ class _Place(NamedTuple):
     definition: str | None = None
     """The innermost that both schemas refer to on the way here."""
 
+    @property
+    def dotted(self) -> str:
+        """As a policy writes it."""
+        return self.path.replace("[]", "")
+
     def inside(self, step: str) -> "_Place":
         path = f"{self.path}.{step}" if self.path and step != "[]" else self.path + step
         return self._replace(path=path, argument=step if self.argument is None else self.argument)
@@ -56,7 +62,7 @@ class _Place(NamedTuple):
 def argument_findings(pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
     old, new, differences = tool.old, tool.new, tool.differences
     pinned_once = old.pins.keys() ^ new.pins.keys()
-    comparison = _SchemaComparison(pair, tool.name, is_open=new.open)
+    comparison = _SchemaComparison(pair, tool)
     try:
         found = list(comparison.changes(_schema(old, pinned_once), _schema(new, pinned_once)))
     except DamagedLock:
@@ -85,10 +91,10 @@ def _schema(tool: LockedTool, apart: set[str]) -> JsonObject:
 
 
 class _SchemaComparison:
-    def __init__(self, pair: LockPair, tool: str, *, is_open: bool) -> None:
-        self.pair, self.tool, self.is_open = pair, tool, is_open
+    def __init__(self, pair: LockPair, tool: ToolPair) -> None:
+        self.pair, self.tool, self.entry = pair, tool.name, tool.new
         self.waiting: deque[tuple[Json, Json, _Place]] = deque()
-        self.seen: dict[tuple[int, int, bool, bool], Json] = {}
+        self.seen: dict[tuple[int, int, bool, bool, bool], Json] = {}
         self.reported: set[str | None] = set()
         """The arguments with a finding outside the definitions. None stands for the arguments as a whole."""
 
@@ -97,7 +103,7 @@ class _SchemaComparison:
         self.waiting.append((old, new, _Place()))
         while self.waiting:
             before, after, place = self.waiting.popleft()
-            key = id(before), id(after), place.composed, place.merged
+            key = id(before), id(after), place.composed, place.merged, self.is_open(place)
             if before is False or after is False:
                 if before is not after:
                     kind = twin("constraint-loosened", widens=before is False)
@@ -155,9 +161,11 @@ class _SchemaComparison:
     def properties(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
         before, after, required = writable(old), writable(new), needed(new)
         dropped = (needed(old) - required) & (before.keys() - after.keys())
-        if self.is_open or _others(new, place) is not False:
-            for name in sorted(old.get("properties", {}).keys() - before.keys() - new.get("properties", {}).keys()):
-                yield self.treated("constraint-loosened", place.inside(name), "undropped")
+        takes_others = self.others(new, place) is not False
+        for name in sorted(read_only(old) - new.get("properties", {}).keys()) if takes_others or place.composed else ():
+            yield self.treated("constraint-loosened", place.inside(name), "undropped")
+        for name in sorted(read_only(new) - old.get("properties", {}).keys()) if place.composed else ():
+            yield self.treated("constraint-changed", place.inside(name), "refused")  # Another branch may need it.
         for name in sorted(before.keys() | after.keys()):
             if name not in before:
                 yield self.treated("argument-added", place.inside(name), "accepted")
@@ -165,7 +173,7 @@ class _SchemaComparison:
                 self.waiting.append((before[name], after[name], place.inside(name)))
             elif name in dropped:  # A call without it is another request, such as a purge with no filter.
                 yield self.treated("constraint-loosened", place.inside(name), "dropped")
-            elif self.is_open or _others(new, place) is not False or "patternProperties" in new:
+            elif name in required or (takes_others and not self.withholds(new, name, place)):
                 yield self.treated("constraint-loosened", place.inside(name), "unchecked")
             else:
                 kind = "constraint-changed" if place.composed else "argument-removed"
@@ -178,25 +186,50 @@ class _SchemaComparison:
             yield self.treated("constraint-loosened", place.inside(name), "optional")
 
     def undeclared(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
-        before, after = _others(old, place), _others(new, place)
+        before, after = self.others(old, place), self.others(new, place)
         said = [side.get("additionalProperties") for side in (old, new)]
-        if (before is False) != (after is False):
-            kind = twin("constraint-loosened", widens=before is False)
-            yield self.found(kind, place, UndeclaredChanged(place.path, accepted=before is False))
-        elif (said[0] is None) != (said[1] is None) and (place.composed or self.is_open):
+        if before is False and after is not False:
+            yield self.found("constraint-loosened", place, UndeclaredChanged(place.path, accepted=True))
+        elif after is False and before is not False:
+            # Another branch may keep the object open, and then nothing checks those fields any more.
+            kind = "constraint-changed" if place.composed else "constraint-tightened"
+            yield self.found(kind, place, UndeclaredChanged(place.path, accepted=False))
+        elif place.composed and not same_value(*said) and not all(isinstance(each, dict) for each in said):
             yield self.found("constraint-changed", place, KeywordChanged(place.path, "additionalProperties", *said))
         else:
             self.waiting.append((before, after, place.inside("*")))
 
+    def others(self, schema: JsonObject, place: _Place) -> Json:
+        """What an undeclared field must fit. Declaring a field closes an object, unless `open` opens the body."""
+        said = schema.get("additionalProperties")
+        if self.is_open(place):
+            return said or True
+        is_open = "patternProperties" in schema or (bool(place.path) and not schema.get("properties"))
+        return is_open if said is None else said
+
+    def is_open(self, place: _Place) -> bool:
+        return self.entry.open and place.argument not in self.entry.parameters
+
+    def withholds(self, schema: JsonObject, name: str, place: _Place) -> bool:
+        """Whether a field is kept out of an object that takes undeclared ones."""
+        if name in read_only(schema):
+            return True
+        if not place.path:
+            return name in (self.entry.reserved or ())
+        return not self.entry.free and not {name, place.inside(name).dotted}.isdisjoint(self.entry.barred)
+
     def branches(self, keyword: str, old: list[Json], new: list[Json], place: _Place) -> Iterator[DiffFinding]:
         gone = [branch for branch in old if not any(self.same(branch, other) for other in new)]
         come = [branch for branch in new if not any(self.same(other, branch) for other in old)]
+        if keyword == "allOf" and not (gone or come) and not self.same(old, new):
+            # The first of two types or defaults stands.
+            yield self.found("constraint-changed", place, KeywordChanged(place.path, keyword, old, new))
         if len(gone) == len(come):
             self.waiting += [(before, after, place) for before, after in zip(gone, come, strict=True)]
             return
         if not new or (come if keyword != "allOf" and old else gone):
             kind = "constraint-loosened"
-        elif keyword == "allOf" or not old or any(is_free_form(resolved(b, self.pair.new)) for b in new):
+        elif place.merged or not old or any(is_free_form(resolved(b, self.pair.new)) for b in new):
             kind = "constraint-changed"  # A branch also declares fields, and so opens or closes the others.
         else:
             kind = "constraint-tightened"
@@ -218,8 +251,3 @@ class _SchemaComparison:
         if place.definition is None:
             self.reported.add(place.argument)
         return DiffFinding(kind, fact, self.tool, definition=place.definition)
-
-
-def _others(schema: JsonObject, place: _Place) -> Json:
-    """What an undeclared field must fit. Declaring a field closes an object, and the arguments are always closed."""
-    return schema.get("additionalProperties", bool(place.path) and not schema.get("properties"))

@@ -4,7 +4,9 @@ from adapter.model.values import Json, JsonObject
 from adapter.review.lock.definitions import PROSE
 from adapter.review.lock.file import Lock
 
-BRANCHES = ("allOf", "anyOf", "oneOf")
+BRANCHES = ("allOf", "anyOf")
+"""A tighter branch of these is a tighter whole, which is not so for `not`, `if` or `oneOf`."""
+_CONDITIONAL = ("then", "else", "dependentSchemas")
 _SCALARS = ("string", "number", "integer", "boolean", "null")
 
 
@@ -47,12 +49,17 @@ def writable(schema: JsonObject) -> JsonObject:
     return {name: field for name, field in schema.get("properties", {}).items() if field != {"readOnly": True}}
 
 
+def read_only(schema: JsonObject) -> set[str]:
+    return set(schema.get("properties", {})) - set(writable(schema))
+
+
 def needed(schema: JsonObject) -> set[str]:
-    return set(schema.get("required", [])) - (set(schema.get("properties", {})) - set(writable(schema)))
+    return set(schema.get("required", [])) - read_only(schema)
 
 
 def is_composed(schema: JsonObject) -> bool:
     branches = [branch for keyword in BRANCHES for branch in schema.get(keyword, []) if branch != {"type": "null"}]
+    branches += [schema[keyword] for keyword in _CONDITIONAL if keyword in schema]
     return len(branches) + ("properties" in schema or "items" in schema) > 1
 
 
