@@ -248,8 +248,19 @@ class ResponseFieldChanged(NamedTuple):
     readable: bool
 
 
+class PatternUnenforced(NamedTuple):
+    path: str
+    pattern: str
+
+
 SchemaFact: TypeAlias = (
-    ArgumentChanged | UndeclaredChanged | OptionsChanged | KeywordChanged | KeywordTouched | ResponseFieldChanged
+    PatternUnenforced
+    | ArgumentChanged
+    | UndeclaredChanged
+    | OptionsChanged
+    | KeywordChanged
+    | KeywordTouched
+    | ResponseFieldChanged
 )
 
 

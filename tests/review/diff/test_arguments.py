@@ -169,3 +169,10 @@ def test_a_field_that_goes_but_is_still_accepted_is_no_narrowing(old, new, polic
 def test_omitting_an_argument_of_an_open_tool_narrows():
     body = record(a=TEXT, b=TEXT)
     assert directions(campaigns(body, open=True), campaigns(body, open=True, omit=["b"])) == {"narrows"}
+
+
+@pytest.mark.parametrize("old", [TEXT, TEXT | {"pattern": "^DE"}])
+def test_a_pattern_that_cannot_be_enforced_needs_review(old):
+    (change,) = between(tool(old), tool(TEXT | {"pattern": "^(DE[0-9"}))
+    assert change.direction == "review"
+    assert change.message == "desk cannot enforce the new pattern `^(DE[0-9` of `value` in `thing_create`"

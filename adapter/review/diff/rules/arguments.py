@@ -12,6 +12,7 @@ from adapter.review.diff.findings import (
     KeywordChanged,
     KeywordTouched,
     OptionsChanged,
+    PatternUnenforced,
     SchemaFact,
     Strictness,
     Treatment,
@@ -33,6 +34,7 @@ from adapter.review.diff.rules.schemas import (
 from adapter.review.lock.definitions import PROSE
 from adapter.review.lock.from_text import DamagedLock, misfit
 from adapter.review.lock.types import LockedTool
+from adapter.schema.patterns import usable_pattern
 
 _STRUCTURE = {"properties", "required", "additionalProperties", "items", *BRANCHES}
 _KNOWN = _STRUCTURE.union(*(constraint.keywords for constraint in CONSTRAINTS))
@@ -146,6 +148,9 @@ class _SchemaComparison:
         looser, tighter = not constraint.covers(before, after), not constraint.covers(after, before)
         # Two patterns cannot be ordered. Any other exchange accepts something new for certain.
         certain = not (tighter and "pattern" in after) if looser else tighter and not (place.merged and "type" in after)
+        if "pattern" in after and usable_pattern(after["pattern"]) is None:
+            yield self.found("constraint-changed", place, PatternUnenforced(place.path, after["pattern"]))
+            return
         kind = twin("constraint-loosened", widens=looser) if certain else "constraint-changed"
         effect: Strictness | None = None if looser == tighter else "looser" if looser else "tighter"
         was, now = options(before), options(after)

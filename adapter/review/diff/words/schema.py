@@ -34,6 +34,8 @@ def schema_predicate(fact: findings.SchemaFact, tool: str) -> str:
         case findings.KeywordChanged(keyword=keyword):
             what = place if keyword is None else f"the {code(keyword)} of {place}"
             return f"{_EFFECTS[fact.effect]} {what} {from_to(fact.before, fact.after)}"
+        case findings.PatternUnenforced(pattern=pattern):
+            return f"cannot enforce the new pattern {code(pattern)} of {place}"
         case findings.KeywordTouched():
             return f"changes the {code(fact.keyword)} of {place}"
     assert_never(fact)
