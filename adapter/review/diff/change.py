@@ -29,6 +29,7 @@ TO_REVIEW = (
     "pin-changed",
     "request-changed",
     "constraint-changed",
+    "field-undeclared",
     "instructions-changed",
     "description-changed",
     "tool-renamed",

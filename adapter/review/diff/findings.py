@@ -253,8 +253,13 @@ class PatternUnenforced(NamedTuple):
     pattern: str
 
 
+class ResponseFieldUndeclared(NamedTuple):
+    path: str
+
+
 SchemaFact: TypeAlias = (
-    PatternUnenforced
+    ResponseFieldUndeclared
+    | PatternUnenforced
     | ArgumentChanged
     | UndeclaredChanged
     | OptionsChanged

@@ -49,3 +49,9 @@ def test_listing_a_whole_object_lets_through_more_than_its_declared_fields():
 def test_a_field_named_like_a_wildcard_is_only_a_field():
     (change,) = between(tool("all"), tool("all", "**"))
     assert "`owner.**`" in change.message
+
+
+@pytest.mark.parametrize(("returns", "direction"), [("all", "review"), (["owner"], "review"), ("declared", "narrows")])
+def test_a_field_that_leaves_the_spec_narrows_only_where_it_is_then_withheld(returns, direction):
+    (change,) = between(tool(returns, "national_id"), tool(returns))
+    assert change.direction == direction and "`owner.national_id`" in change.message

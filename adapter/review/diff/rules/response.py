@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from adapter.policy.rules.returns import breadth, is_under, listed, lists
 from adapter.review.diff.change import twin
-from adapter.review.diff.findings import DiffFinding, ResponseFieldChanged, ReturnsChanged
+from adapter.review.diff.findings import DiffFinding, ResponseFieldChanged, ResponseFieldUndeclared, ReturnsChanged
 from adapter.review.diff.pair import LockPair, ToolPair
 from adapter.review.lock.definitions import ANYTHING, OTHERS, field_name, fields_of
 from adapter.review.lock.file import Lock
@@ -37,6 +37,10 @@ def response_findings(pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
         found.append(DiffFinding(kind, ReturnsChanged(before, after), tool.name, 1))
     for readable, side, other in ((True, new, old), (False, old, new)):
         for path, inside, definition in _gained(side, other, pair.touched):
+            if not readable and path is not None and _still_passes(path, new):
+                undeclared = ResponseFieldUndeclared(path)
+                found.append(DiffFinding("field-undeclared", undeclared, tool.name, definition=definition))
+                continue
             fact = ResponseFieldChanged(path, inside, readable)
             found.append(DiffFinding(twin("field-added", widens=readable), fact, tool.name, definition=definition))
     if any(finding.definition is None for finding in found):
@@ -56,6 +60,11 @@ def _gained(side: _Side, other: _Side, touched: set[str]) -> Iterator[_Field]:
     for path, inside, definition in _only_in(side, other, touched):
         if not any(is_under(longer, path) for longer in paths):
             yield _Field(path, inside, definition)
+
+
+def _still_passes(path: str, side: _Side) -> bool:
+    """Of a field that the spec no longer declares. The API may well go on sending it."""
+    return side.tool.returned == "all" or _passes(path, side)
 
 
 def _passes(path: str, side: _Side) -> bool:

@@ -23,6 +23,8 @@ def schema_predicate(fact: findings.SchemaFact, tool: str) -> str:
         what = "a plain value" if fact.path is None else code(fact.path)
         inside = f" (with {codes(fact.inside)})" if fact.inside else ""
         return f"can {now_or_no_longer(fact.readable)} read {what}{inside} through {tool}"
+    if isinstance(fact, findings.ResponseFieldUndeclared):
+        return f"can still read {code(fact.path)}, which the spec no longer declares, through {tool}"
     place = f"{code(fact.path)} in {tool}" if fact.path else f"the arguments of {tool}"
     match fact:
         case findings.ArgumentChanged(now=treatment):
