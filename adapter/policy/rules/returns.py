@@ -14,10 +14,5 @@ def listed(returns: Returns) -> tuple[str, ...]:
     return () if isinstance(returns, str) else returns
 
 
-def lists(returns: Returns, path: str) -> bool:
-    """Whether it lists this path, or an object that the path is in."""
-    return any(is_under(path, outer) for outer in listed(returns))
-
-
 def is_under(path: str, outer: str) -> bool:
     return path == outer or path.startswith(f"{outer}.")

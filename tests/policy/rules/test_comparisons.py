@@ -58,8 +58,8 @@ def test_a_pin_of_one_is_not_a_pin_of_true():
 
 
 def test_a_listed_path_covers_what_is_inside_it_and_no_longer_name():
-    assert returns.lists(("owner",), "owner.name")
-    assert not returns.lists(("owner",), "owner_id")
+    assert returns.is_under("owner.name", "owner")
+    assert not returns.is_under("owner_id", "owner")
 
 
 def test_exists_covers_an_equality_only_where_no_default_can_meet_it():

@@ -55,3 +55,11 @@ def test_a_field_named_like_a_wildcard_is_only_a_field():
 def test_a_field_that_leaves_the_spec_narrows_only_where_it_is_then_withheld(returns, direction):
     (change,) = between(tool(returns, "national_id"), tool(returns))
     assert change.direction == direction and "`owner.national_id`" in change.message
+
+
+def test_listing_a_field_inside_what_was_listed_as_a_scalar_widens():
+    def owner(schema, returns):
+        paths = {"/things": {"get": {"responses": {"200": json_content(record("id", owner=schema))}}}}
+        return compiled(spec_of(paths), {"operations": {"GET /things": {"returns": returns}}})
+
+    assert "widens" in directions(owner(TEXT, ["owner"]), owner(record("name"), ["owner.name"]))

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adapter.policy.rules.returns import breadth, is_under, listed, lists
+from adapter.policy.rules.returns import breadth, is_under, listed
 from adapter.review.diff.change import twin
 from adapter.review.diff.findings import DiffFinding, ResponseFieldChanged, ResponseFieldUndeclared, ReturnsChanged
 from adapter.review.diff.pair import LockPair, ToolPair
@@ -70,7 +70,8 @@ def _still_passes(path: str, side: _Side) -> bool:
 def _passes(path: str, side: _Side) -> bool:
     """Whether all that a listed path lets through gets through this entry too."""
     if side.tool.returned != "declared":
-        return lists(side.tool.returned, path)
+        outers = [outer for outer in listed(side.tool.returned) if is_under(path, outer)]
+        return any(outer == path or not _is_scalar(outer, side) for outer in outers)
     fields = fields_of(side.shape, side.lock)
     for step in path.split("."):
         if ANYTHING in fields:
@@ -79,6 +80,14 @@ def _passes(path: str, side: _Side) -> bool:
             return False
         fields = fields_of(fields.get(step, fields.get(OTHERS)), side.lock)
     return not fields or ANYTHING in fields
+
+
+def _is_scalar(path: str, side: _Side) -> bool:
+    """A listed field that the spec declares a scalar lets no object through."""
+    fields = fields_of(side.shape, side.lock)
+    for step in path.split("."):
+        fields = fields_of(fields.get(step, ()), side.lock)
+    return not fields
 
 
 def _only_in(side: _Side, other: _Side, touched: set[str]) -> Iterator[tuple[str, list[str], str | None]]:
