@@ -30,7 +30,7 @@ def kinds(project):
         (POLICY, "value: 100", "value: 1000", "approval-loosened", "approval-tightened"),
         (POLICY, "pin: {tenant_id: {claim: tenant}}\n", "# No pin.\n", "pin-removed", "pin-added"),
         (POLICY, "claim: tenant", "claim: organisation", "pin-changed", "pin-changed"),
-        (POLICY, "sensitive: [iban]", "sensitive: []", "guard-loosened", "guard-tightened"),
+        (POLICY, "sensitive: [iban]", "sensitive: []", "guard-loosened", "guard-changed"),
         (POLICY, "timeout: 1s", "timeout: 1s\n    idempotent: true", "guard-loosened", "guard-tightened"),
         (POLICY, "timeout: 1s", "timeout: 1s\n    open: true", "constraint-loosened", "constraint-tightened"),
         (
@@ -62,7 +62,7 @@ def kinds(project):
             SETTINGS,
             "identity:\n",
             "identity:\n  introspection: {client_id: a, client_secret: '${S}'}\n",
-            "guard-tightened",
+            "guard-changed",
             "guard-loosened",
         ),
     ],

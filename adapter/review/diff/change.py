@@ -26,6 +26,7 @@ TO_REVIEW = (
     "issuer-changed",
     "upstream-changed",
     "credential-changed",
+    "guard-changed",
     "pin-changed",
     "request-changed",
     "constraint-changed",

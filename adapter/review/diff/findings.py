@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from adapter.model.capability import Approval, Returns
 from adapter.model.route import Audience
 from adapter.model.values import Json, Risk
-from adapter.review.lock.types import LockedParameter, LockedPin, LockedSource, LockedTool
+from adapter.review.lock.types import LockedIntrospection, LockedParameter, LockedPin, LockedSource, LockedTool
 
 Part: TypeAlias = Literal["route", "identity", "introspection", "source", "tool"]
 """What a setting belongs to."""
@@ -46,7 +46,7 @@ class SourceAdded(NamedTuple):
 
 
 class IntrospectionSwitched(NamedTuple):
-    on: bool
+    now: LockedIntrospection | None
 
 
 class ApproversChanged(NamedTuple):

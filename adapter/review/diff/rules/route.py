@@ -20,7 +20,7 @@ from adapter.review.diff.findings import (
 )
 from adapter.review.diff.pair import LockPair
 from adapter.review.diff.rules.grants import access_findings, glob_findings
-from adapter.review.diff.rules.settings import setting_findings
+from adapter.review.diff.rules.settings import SETTINGS, setting_findings
 from adapter.review.diff.rules.tool import ToolRules
 from adapter.review.lock.file import Lock
 from adapter.review.lock.types import LockedIdentity, LockedRoute
@@ -96,8 +96,9 @@ def _identity(pair: LockPair) -> Iterator[DiffFinding]:
     if was and now:
         yield from setting_findings("introspection", differences.within("introspection"), was, now)
     elif was or now:
-        differences.claim("introspection")
-        yield DiffFinding(twin("guard-loosened", widens=not now), IntrospectionSwitched(on=bool(now)))
+        differences.within("introspection").claim_keys(SETTINGS["introspection"])
+        # It sends the issuer every token and a secret, and the answer can give a caller claims.
+        yield DiffFinding("guard-changed" if now else "guard-loosened", IntrospectionSwitched(now))
 
 
 def _sources(pair: LockPair) -> Iterator[DiffFinding]:

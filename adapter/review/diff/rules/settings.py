@@ -18,6 +18,8 @@ class Setting(NamedTuple):
     kind: str
     permits_more: Callable[[Json, Json], bool] | None = None
     """Whether the second value permits anything that the first does not. None is a value that is not set."""
+    otherwise: str | None = None
+    """The kind of a change that permits no more, where that is still no narrowing."""
 
 
 def _larger(measure: Callable[[Json], float]) -> Callable[[Json, Json], bool]:
@@ -92,7 +94,7 @@ SETTINGS: Mapping[Part, Mapping[str, Setting]] = {
         "open": Setting("constraint-loosened", _switched_on),
         "allow_slash": Setting("constraint-loosened", _gains),
         "idempotent": Setting("guard-loosened", _switched_on),
-        "sensitive": Setting("guard-loosened", _unmasks),
+        "sensitive": Setting("guard-loosened", _unmasks, "guard-changed"),  # A mask hides a value from auditors.
         "rate_limit": Setting("limit-raised", _faster),
         "sent_as": Setting("request-changed"),
         "query": Setting("request-changed"),
@@ -136,8 +138,10 @@ def _kind(setting: Setting, old: Json, new: Json) -> str:
         return setting.kind
     if any(isinstance(value, str) and "${" in value for value in (old, new)):
         return "other-change"  # The lock does not know a variable's value.
-    if (widens := setting.permits_more(old, new)) or setting.permits_more(new, old):
-        return twin(setting.kind, widens=widens)
+    if setting.permits_more(old, new):
+        return setting.kind
+    if setting.permits_more(new, old):
+        return setting.otherwise or twin(setting.kind, widens=False)
     return "other-change"
 
 

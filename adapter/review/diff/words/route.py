@@ -32,8 +32,11 @@ def route_predicate(fact: findings.RouteFact, tool: str, *, widens: bool) -> str
         case findings.SourceAdded(name, source):
             where = f"at {code(source.base_url)} with the credential {code(source.credential)}"
             return f"now calls source {code(name)} {where}"
-        case findings.IntrospectionSwitched(on):
-            return f"{now_or_no_longer(on)} asks its issuer, by introspection, whether a token is revoked"
+        case findings.IntrospectionSwitched(client):
+            how = f", as {code(client.client_id)} with the secret {code(client.client_secret)}" if client else ""
+            return (
+                f"{now_or_no_longer(bool(client))} asks its issuer, by introspection, whether a token is revoked{how}"
+            )
         case findings.ApproversChanged(was, now):
             if now is None:
                 return "no longer has approvers"
