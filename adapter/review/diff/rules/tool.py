@@ -61,10 +61,29 @@ def _claim_what_follows(tool: ToolPair) -> None:
 
 
 def _body_follows_arguments(old: LockedTool, new: LockedTool) -> bool:
-    """Whether the body came, went or became required only with arguments that are reported themselves."""
+    """Whether all that differs in the body comes with arguments that are reported themselves."""
+    if _may_be_empty(old) and _may_be_empty(new) and _sends_empty(old) != _sends_empty(new):
+        return False
     if old.body is None or new.body is None:
-        return old.schemas.keys() != new.schemas.keys()
-    return replace(old.body, required=new.body.required) == new.body and old.required != new.required
+        return bool(_in_body(old) or _in_body(new))
+    gone = old.schemas.keys() - new.schemas.keys()
+    encoding = {name: how for name, how in old.body.encoding.items() if name in new.body.encoding or name not in gone}
+    # Read-only names are locked only for a body that takes undeclared ones.
+    read_only = old.body.read_only if new.open or new.constraints.get("additionalProperties") else new.body.read_only
+    return replace(old.body, required=new.body.required, encoding=encoding, read_only=read_only) == new.body
+
+
+def _in_body(tool: LockedTool) -> set[str]:
+    return {*tool.arguments, *(name for name in tool.pins if "." not in name)} - tool.parameters.keys()
+
+
+def _may_be_empty(tool: LockedTool) -> bool:
+    return _in_body(tool).isdisjoint((*tool.required, *tool.pins))
+
+
+def _sends_empty(tool: LockedTool) -> bool:
+    """Whether a call that gives nothing for the body has one all the same."""
+    return tool.body is not None and tool.body.required
 
 
 def _request_findings(tool: ToolPair) -> Iterator[DiffFinding]:
