@@ -94,8 +94,18 @@ class DeniedChanged(NamedTuple):
     names: list[str]
 
 
-class Unexplained(NamedTuple):
-    """The lock's text differs, and no rule found anything."""
+class Unclaimed(NamedTuple):
+    """A difference that no rule has judged, at its dotted path in the route or the tool."""
+
+    path: str
+    before: Any
+    after: Any
+
+
+class Rewritten(NamedTuple):
+    """All that differs in a lock is certain to permit the same."""
+
+    paths: list[str]
 
 
 RouteFact: TypeAlias = (
@@ -113,7 +123,8 @@ RouteFact: TypeAlias = (
     | CallersLost
     | GlobsChanged
     | DeniedChanged
-    | Unexplained
+    | Unclaimed
+    | Rewritten
 )
 
 # Of a tool.

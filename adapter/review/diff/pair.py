@@ -1,7 +1,7 @@
 """The first stage of a diff: what differs between two locks of one route. Entries with the same bytes stay unread."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -59,14 +59,21 @@ class LockPair:
             found.append(self._shared[key])
         return found
 
+    def differences(self) -> list[Difference]:
+        """Each with its path from the top of the lock."""
+        return self._from_the_top(lambda part: part.found)
+
     def unclaimed(self) -> list[Difference]:
-        """What the rules have left, each with its path from the top of the lock."""
+        """Those that the rules have left."""
+        return self._from_the_top(Differences.unclaimed)
+
+    def _from_the_top(self, chosen: Callable[[Differences], Iterable[Difference]]) -> list[Difference]:
         in_tools = [
             one._replace(path=("tools", tool.name, *one.path))
             for tool in self.changed_tools
-            for one in tool.differences.unclaimed()
+            for one in chosen(tool.differences)
         ]
-        return [*self.head.unclaimed(), *in_tools, *self.entries.unclaimed()]
+        return [*chosen(self.head), *in_tools, *chosen(self.entries)]
 
     @cached_property
     def kept(self) -> dict[str, str]:

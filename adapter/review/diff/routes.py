@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from functools import cache
 
 from adapter.review.diff.change import KINDS, Change
-from adapter.review.diff.findings import DiffFinding, Unexplained
+from adapter.review.diff.differences import Difference, KeyPath
+from adapter.review.diff.findings import DiffFinding, Rewritten, Unclaimed
 from adapter.review.diff.pair import LockPair, SharedPairs
 from adapter.review.diff.rules.route import added_route, changed_route, removed_route
 from adapter.review.diff.rules.tool import ToolRules
 from adapter.review.diff.words.sentences import predicate
-from adapter.review.lock.file import RULES, Lock, reading
+from adapter.review.lock.file import RULES, Lock, LockEntry, reading
 
 _RANKS = {kind: rank for rank, kind in enumerate(KINDS)}
 
@@ -32,14 +33,26 @@ def diff_locks(old: Mapping[str, Lock], new: Mapping[str, Lock], base: str = "")
 
 
 def _findings(pair: LockPair, tool_rules: ToolRules) -> list[DiffFinding]:
-    """What no rule claims is left in `pair.unclaimed()`. It is reported only where nothing else is."""
     if pair.old.content == pair.new.content:
         return []
     findings = changed_route(pair, tool_rules)
+    findings += map(_for_review, pair.unclaimed())
     # Under another release's rules the text is laid out afresh and never written, so only meaning counts.
     if not findings and pair.new.head.rules == RULES:
-        return [DiffFinding("other-change", Unexplained())]
+        return [DiffFinding("other-change", Rewritten([_dotted(one.path) for one in pair.differences()]))]
     return findings
+
+
+def _for_review(difference: Difference) -> DiffFinding:
+    path, tool = difference.path, None
+    if path[0] == "tools" and len(path) > 2:
+        path, tool = path[2:], str(path[1])
+    before, after = (side.value if isinstance(side, LockEntry) else side for side in difference[1:])
+    return DiffFinding("other-change", Unclaimed(_dotted(path), before, after), tool)
+
+
+def _dotted(path: KeyPath) -> str:
+    return ".".join(map(str, path))
 
 
 def _in_words(found: list[tuple[str, DiffFinding]]) -> list[Change]:

@@ -5,11 +5,12 @@ import pytest
 from adapter.model.route import Audience
 from adapter.review.diff.differences import Difference, Differences, differences_between
 from adapter.review.diff.pair import LockPair
+from adapter.review.diff.routes import diff_locks
 from adapter.review.diff.rules.route import changed_route
 from adapter.review.diff.rules.tool import ToolRules
 from adapter.review.lock.file import split_lock
 from adapter.review.lock.types import LockedGrant
-from tests.review.in_memory import compiled, json_content, spec_of
+from tests.review.in_memory import between, compiled, json_content, spec_of
 
 PART = {"$ref": "#/components/schemas/Part"}
 
@@ -101,3 +102,25 @@ def test_an_entry_with_the_same_bytes_is_never_read():
     pair, _ = judged(things().content, things(timeout="2s"))
     assert [name for name, entry in pair.old.tools.items() if "value" in vars(entry)] == ["thing_create"]
     assert not any("value" in vars(entry) for entry in pair.old.definitions.values())
+
+
+def test_what_no_rule_claims_is_named_for_review_beside_a_narrowing():
+    pin = {"tenant": {"claim": "tenant"}}
+    old = things(pin=pin).content.replace(b"{claim: tenant,", b"{claim: tenant, novelty: 1,")
+    old = old.replace(b"    allow:", b"    oddity: 2\n    allow:")
+    found = diff_locks({"desk": split_lock("desk", old)}, {"desk": things(pin=pin, approval="always")})
+    assert [(change.direction, change.message) for change in found] == [
+        ("review", "desk changes `grants.0.oddity` in its lock from `2` to nothing"),
+        ("review", "desk changes `pins.tenant.novelty` of `thing_create` in its lock from `1` to nothing"),
+        ("narrows", "desk now always asks for approval of `thing_create`; before, it never asked"),
+    ]
+
+
+def test_a_raised_risk_hides_no_move_to_another_scope():
+    def listing(**entry):
+        grant = {"to": "anyone", "source": "api", "allow": ["*"], "write": ["thing_list"] * ("risk" in entry)}
+        policy = {"operations": {"GET /things": {"name": "thing_list", **entry}}}
+        return compiled(spec_of({"/things": {"get": {}}}), policy, {"grants": [grant]})
+
+    found = between(listing(scope="thing.read"), listing(scope="public.write", risk="write"))
+    assert {"risk-raised", "scope-changed"} <= {change.kind for change in found}

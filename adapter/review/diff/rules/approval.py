@@ -20,8 +20,11 @@ from adapter.review.lock.types import NEVER, LockedTool
 def risk_findings(tool: ToolPair, *, scope_is_needed: bool) -> Iterator[DiffFinding]:
     old, new = tool.old, tool.new
     if old.risk != new.risk:
-        tool.differences.claim_keys(("risk", "derived_risk", "reason"))
-        if not scope_is_needed:  # A scope follows its tool's risk, and matters by itself only where tokens hold it.
+        tool.differences.claim_keys(("risk", "reason"))
+        if new.derived_risk in (None, old.derived_risk or old.risk):
+            tool.differences.claim("derived_risk")
+        # A scope's last word follows its tool's risk, and matters by itself only where tokens hold it.
+        if not scope_is_needed and old.scope.rpartition(".")[0] == new.scope.rpartition(".")[0]:
             tool.differences.claim("scope")
         kind = twin("risk-lowered", widens=RISKS.index(new.risk) < RISKS.index(old.risk))
         yield DiffFinding(kind, RiskChanged(old.risk, new.risk, new.reason), tool.name)

@@ -72,14 +72,10 @@ def argument_findings(pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         # A schema is JSON of no fixed form, so a keyword's value shows to be wrong only where it is used.
         raise misfit(tool.former, "has a schema that is not valid") from error
-    reported = comparison.reported | pinned_once
-    for argument in reported - {None}:
-        differences.claim("arguments", str(argument))
-        differences.claim("pins", str(argument), "fits")
-    if set(old.required) ^ set(new.required) <= reported:
-        differences.claim("required")
-    if None in reported:
-        differences.claim("constraints")
+    # Every keyword was compared, so what gave no finding accepts the same.
+    differences.claim_keys(("arguments", "required", "constraints"))
+    for argument in old.pins.keys() | new.pins.keys():
+        differences.claim("pins", argument, "fits")
     return found
 
 
@@ -97,8 +93,6 @@ class _SchemaComparison:
         self.pair, self.tool, self.entry = pair, tool.name, tool.new
         self.waiting: deque[tuple[Json, Json, _Place]] = deque()
         self.seen: dict[tuple[int, int, bool, bool, bool], Json] = {}
-        self.reported: set[str | None] = set()
-        """The arguments with a finding outside the definitions. None stands for the arguments as a whole."""
 
     def changes(self, old: JsonObject, new: JsonObject) -> Iterator[DiffFinding]:
         """Breadth first, so that a shared definition is reported at its shortest path."""
@@ -253,6 +247,4 @@ class _SchemaComparison:
         return self.found(kind, place, ArgumentChanged(place.path, now))
 
     def found(self, kind: str, place: _Place, fact: SchemaFact) -> DiffFinding:
-        if place.definition is None:
-            self.reported.add(place.argument)
         return DiffFinding(kind, fact, self.tool, definition=place.definition)

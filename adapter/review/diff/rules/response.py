@@ -43,8 +43,7 @@ def response_findings(pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
                 continue
             fact = ResponseFieldChanged(path, inside, readable)
             found.append(DiffFinding(twin("field-added", widens=readable), fact, tool.name, definition=definition))
-    if any(finding.definition is None for finding in found):
-        tool.differences.claim_keys(("returns", "response"))
+    tool.differences.claim_keys(("returns", "response"))
     return found
 
 

@@ -23,7 +23,7 @@ from adapter.review.diff.rules.grants import access_findings, glob_findings
 from adapter.review.diff.rules.settings import SETTINGS, setting_findings
 from adapter.review.diff.rules.tool import ToolRules
 from adapter.review.lock.file import Lock
-from adapter.review.lock.types import LockedIdentity, LockedRoute
+from adapter.review.lock.types import LockedIdentity, LockedRoute, LockedSource, defaults_of
 
 _NO_SETTINGS = ("version", "route", "identity", "sources", "grants", "deny", "approvers")
 _OF_APPROVERS = ("allow_requester", "approval_ttl", "approval_webhook")
@@ -63,14 +63,9 @@ def _tools(pair: LockPair, tool_rules: ToolRules) -> Iterator[DiffFinding]:
         if tool.former != tool.name:
             tool.differences.claim_keys(("name", "seal"))
             yield DiffFinding("tool-renamed", Renamed(tool.former), tool.name)
-        findings = tool_rules.findings(pair, tool)
-        for finding in findings:
-            if finding.definition:
-                pair.entries.claim("definitions", finding.definition)
-        yield from findings
-    # A definition comes or goes only with a reference to it, which is a difference of its own.
-    for name in pair.old.definitions.keys() ^ pair.new.definitions.keys():
-        pair.entries.claim("definitions", name)
+        yield from tool_rules.findings(pair, tool)
+    # A definition means something only to the tools that lead to it. Each was compared, or is reported as new or gone.
+    pair.entries.claim("definitions")
 
 
 def _approvers(pair: LockPair, *, tightened: bool) -> Iterator[DiffFinding]:
@@ -107,9 +102,10 @@ def _sources(pair: LockPair) -> Iterator[DiffFinding]:
         if name in before:
             yield from setting_findings("source", pair.head.within("sources", name), before[name], source, source=name)
         else:
+            pair.head.within("sources", name).claim_keys(defaults_of(LockedSource))
             yield DiffFinding("upstream-changed", SourceAdded(name, source))
     # A source that is gone is no longer called, and its tools are reported.
-    pair.head.within("sources").claim_keys(before.keys() ^ after.keys())
+    pair.head.within("sources").claim_keys(before.keys() - after.keys())
 
 
 def _active(pair: LockPair) -> Iterator[DiffFinding]:

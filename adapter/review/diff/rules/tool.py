@@ -89,9 +89,10 @@ def _sends_empty(tool: LockedTool) -> bool:
 def _request_findings(tool: ToolPair) -> Iterator[DiffFinding]:
     old, new, parameters = tool.old, tool.new, tool.differences.within("parameters")
     # The parameter of an argument that comes or goes is part of that argument.
-    parameters.claim_keys(old.schemas.keys() | new.schemas.keys())
+    parameters.claim_keys(old.schemas.keys() ^ new.schemas.keys())
     for argument in sorted(old.schemas.keys() & new.schemas.keys()) if parameters.found else ():
         if parameters.at(argument):
+            parameters.claim(argument)
             fact = SendingChanged(argument, old.parameters.get(argument), new.parameters.get(argument))
             yield DiffFinding("request-changed", fact, tool.name)
     tool.differences.claim("not_paths")

@@ -4,7 +4,8 @@ from typing import assert_never
 
 from adapter.model.route import Audience
 from adapter.review.diff import findings
-from adapter.review.diff.words.quoting import code, codes, now_or_no_longer
+from adapter.review.diff.words.quoting import code, codes, from_to, now_or_no_longer
+from adapter.review.lock.to_text import as_data
 from adapter.review.lock.types import LockedTool
 
 
@@ -45,8 +46,11 @@ def route_predicate(fact: findings.RouteFact, tool: str, *, widens: bool) -> str
             return "lets requesters approve their own calls"
         case findings.WebhookAdded(url):
             return f"now tells {code(url)} of its approvals"
-        case findings.Unexplained():
-            return "has another lock, and no rule finds that it permits more or less: read its git diff"
+        case findings.Unclaimed(path, was_set, is_set):
+            values = "" if was_set is None and is_set is None else f" {from_to(as_data(was_set), as_data(is_set))}"
+            return f"changes {code(path)}{tool and f' of {tool}'} in its lock{values}"
+        case findings.Rewritten(paths):
+            return f"writes {codes(paths) or 'its text'} differently in its lock, and permits the same"
     assert_never(fact)
 
 
