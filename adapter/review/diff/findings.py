@@ -88,6 +88,7 @@ class GlobsChanged(NamedTuple):
     key: Literal["allow", "deny"]
     globs: list[str]
     added: bool
+    to: Audience | None = None
 
 
 class DeniedChanged(NamedTuple):

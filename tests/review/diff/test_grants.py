@@ -128,3 +128,10 @@ def test_an_audience_that_is_only_written_differently_has_the_same_lock():
     plain = lock({"claims": {"level": ["a", 1]}})
     assert lock({"claims": {"level": [1, "a", 1]}, "rollout": 100}) == plain
     assert lock({"claims": {"level": ["a", 1, True]}}) != plain
+
+
+def test_a_glob_that_another_audience_gains_widens_beside_a_narrowing():
+    closed = {"deny": ["user_list"], "rate_limit": "10/minute"}
+    found = between(desk((STAFF, "*"), deny=["user_list"]), desk((STAFF, "*"), ("anyone", "user.*"), **closed))
+    assert [change.direction for change in found] == ["widens", "narrows"]
+    assert found[0].message == "desk now allows `user.*` to anyone, which changes no tool today"

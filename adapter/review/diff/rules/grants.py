@@ -1,6 +1,6 @@
 """The rules for who may reach which tool."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from adapter.model.route import Audience
@@ -14,10 +14,6 @@ from adapter.review.diff.rules.approval import loosenings
 from adapter.review.lock.to_text import as_data
 from adapter.review.lock.types import LockedRoute
 from adapter.review.lock.yaml_writer import inline
-
-_OF_ACCESS = frozenset(
-    twin(kind, widens=widens) for kind in ("tool-added", "callers-widened") for widens in (True, False)
-)
 
 
 @dataclass(slots=True)
@@ -52,25 +48,35 @@ def access_findings(pair: LockPair) -> Iterator[DiffFinding]:
         yield from loosenings(name, pair.new.tools[name].value)
 
 
-def glob_findings(pair: LockPair, found: list[DiffFinding]) -> list[DiffFinding]:
+def glob_findings(pair: LockPair, found: list[DiffFinding]) -> Iterator[DiffFinding]:
     """Globs whose change opens or closes nothing today, but will as the spec grows. `found` has what does today."""
-    old, new = pair.old.head, pair.new.head
-    moved = {side.scope for t in pair.changed_tools if t.old.scope != t.new.scope for side in (t.old, t.new)}
-    findings = []
-    for widens, wider, narrower in ((True, new, old), (False, old, new)):
-        kind = twin("rule-widened", widens=widens)
-        tools = [finding.tool or "" for finding in found if finding.kind == twin("tool-added", widens=widens)]
-        undenied = _beyond(set(narrower.deny), set(wider.deny))
-        if globs := [glob for glob in undenied if not any(glob_matches(glob, name) for name in tools)]:
-            findings.append(DiffFinding(kind, GlobsChanged("deny", globs, added=not widens)))
-        allowed = _beyond(_allowed(wider), _allowed(narrower))
-        if not tools and (globs := [glob for glob in allowed if not any(glob_matches(glob, s) for s in moved)]):
-            findings.append(DiffFinding(kind, GlobsChanged("allow", globs, added=widens)))
     pair.head.claim("deny")
-    # The globs of all grants are compared as one set, which shows nothing of a glob that moves to another grant.
-    if findings or moved or any(finding.kind in _OF_ACCESS for finding in found):
-        _claim_in_grants(pair, "allow")
-    return findings
+    _claim_in_grants(pair, "allow")
+    moved = {side.scope for t in pair.changed_tools if t.old.scope != t.new.scope for side in (t.old, t.new)}
+    for widens, wider, narrower in ((True, pair.new, pair.old), (False, pair.old, pair.new)):
+        kind, tools = twin("rule-widened", widens=widens), _tools_in(found, widens=widens)
+        undenied = _beyond(narrower.head.deny, wider.head.deny)
+        if globs := [glob for glob in undenied if not any(glob_matches(glob, name) for name in tools)]:
+            yield DiffFinding(kind, GlobsChanged("deny", globs, added=not widens))
+        for grant in wider.head.grants:
+            rivals = [g for g in narrower.head.grants if g.source == grant.source and within(grant.to, g.to)]
+            # The exact scope of a tool that moved only follows that tool.
+            if globs := _beyond(set(grant.allow) - moved, [glob for rival in rivals for glob in rival.allow]):
+                names = (name for name in grant.tools if (name if widens else pair.kept.get(name, name)) in tools)
+                scopes = {wider.tools[name].value.scope for name in names if name in wider.tools}
+                if globs := [glob for glob in globs if not any(glob_matches(glob, scope) for scope in scopes)]:
+                    yield DiffFinding(kind, GlobsChanged("allow", globs, added=widens, to=grant.to))
+
+
+def _tools_in(found: list[DiffFinding], *, widens: bool) -> set[str]:
+    """Those that some callers gain, or lose."""
+    kinds = {twin(kind, widens=widens) for kind in ("tool-added", "callers-widened")}
+    return {
+        name
+        for each in found
+        if each.kind in kinds
+        for name in (each.fact.tools if isinstance(each.fact, CallersReplaced | CallersLost) else [each.tool or ""])
+    }
 
 
 def _claim_in_grants(pair: LockPair, *keys: str) -> None:
@@ -106,9 +112,5 @@ def _only_in(
         yield opening, None, sorted(tools)
 
 
-def _allowed(head: LockedRoute) -> set[str]:
-    return {glob for grant in head.grants for glob in grant.allow}
-
-
-def _beyond(globs: set[str], others: set[str]) -> list[str]:
-    return sorted(glob for glob in globs - others if not any(glob_matches(other, glob) for other in others))
+def _beyond(globs: Iterable[str], others: Collection[str]) -> list[str]:
+    return sorted(glob for glob in globs if not any(glob_matches(other, glob) for other in others))

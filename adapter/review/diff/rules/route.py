@@ -45,7 +45,7 @@ def removed_route(lock: Lock) -> list[DiffFinding]:
 
 def changed_route(pair: LockPair, tool_rules: ToolRules) -> list[DiffFinding]:
     found = [*access_findings(pair), *_tools(pair, tool_rules)]
-    found += glob_findings(pair, found)
+    found += list(glob_findings(pair, found))
     found += _approvers(pair, tightened=any(finding.kind == "approval-tightened" for finding in found))
     found += (*_identity(pair), *_sources(pair), *_active(pair))
     found += setting_findings("route", pair.head, pair.old.head, pair.new.head, skip=_NO_SETTINGS)

@@ -19,9 +19,10 @@ def route_predicate(fact: findings.RouteFact, tool: str, *, widens: bool) -> str
             return f"now opens {codes(tools)} {'to' if widens else 'only to'} {_who(after)}; before, to {_who(before)}"
         case findings.CallersLost(tools, to):
             return f"no longer opens {codes(tools)} to {_who(to)}"
-        case findings.GlobsChanged(key, globs, added):
+        case findings.GlobsChanged(key, globs, added, audience):
             verb = "allows" if key == "allow" else "denies"
-            return f"{now_or_no_longer(added)} {verb} {codes(globs)}, which changes no tool today"
+            whom = f" to {_who(audience)}" if audience else ""
+            return f"{now_or_no_longer(added)} {verb} {codes(globs)}{whom}, which changes no tool today"
         case findings.DeniedChanged(names):
             return f"holds another operation or domain for the denied {codes(names)}"
         case findings.RouteAdded(count, issuer):
