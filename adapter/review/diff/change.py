@@ -27,6 +27,7 @@ TO_REVIEW = (
     "upstream-changed",
     "credential-changed",
     "guard-changed",
+    "approvers-added",
     "pin-changed",
     "request-changed",
     "constraint-changed",

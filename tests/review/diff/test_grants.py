@@ -135,3 +135,9 @@ def test_a_glob_that_another_audience_gains_widens_beside_a_narrowing():
     found = between(desk((STAFF, "*"), deny=["user_list"]), desk((STAFF, "*"), ("anyone", "user.*"), **closed))
     assert [change.direction for change in found] == ["widens", "narrows"]
     assert found[0].message == "desk now allows `user.*` to anyone, which changes no tool today"
+
+
+def test_a_routes_first_approvers_need_review_and_a_new_condition_for_the_same_ones_narrows():
+    assert directions(desk(approvers=None), desk(approval="always")) == {"review", "narrows"}
+    assert directions(desk(approvers=None), desk()) == {"widens"}
+    assert directions(desk(), desk(approval="always")) == {"narrows"}

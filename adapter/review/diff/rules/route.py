@@ -73,9 +73,9 @@ def _approvers(pair: LockPair, *, tightened: bool) -> Iterator[DiffFinding]:
     head, before, after = pair.new.head, pair.old.head.approvers, pair.new.head.approvers
     if pair.head.at("approvers"):
         pair.head.claim("approvers")
-        # A route's first approvers then only let through what went unasked before, or tools that are reported as new.
-        widens = admits_more(before, after) and not (before is None and tightened)
-        yield DiffFinding(twin("approvers-widened", widens=widens), ApproversChanged(before, after))
+        kind = twin("approvers-widened", widens=admits_more(before, after))
+        # A route's first approvers then let through only what went unasked, but they read calls that they could not.
+        yield DiffFinding("approvers-added" if before is None and tightened else kind, ApproversChanged(before, after))
     if before is None or after is None:
         pair.head.claim_keys(_OF_APPROVERS)
     if before is None and head.allow_requester:
