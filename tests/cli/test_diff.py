@@ -97,6 +97,7 @@ def test_what_exposes_nothing_changes_no_lock(reviewed, file, old, new):
 def test_a_lowered_risk_and_a_loosened_approval_come_first_with_their_reasons(reviewed):
     reviewed.replace(SPEC, "Get one order", "Get an order")
     reviewed.replace(SPEC, "email: {type: string}", "national_id: {type: string}")
+    reviewed.replace(SPEC, "maximum: 5000", "maximum: 4000")
     reviewed.replace(POLICY, "value: 100", "value: 1000")
     reviewed.replace(POLICY, "scope: order.dangerous", "scope: order.dangerous\n    risk: read\n    reason: Harmless.")
     found = changes(reviewed)

@@ -15,7 +15,8 @@ def desk(*grants, approval="never", **route):
         "GET /users": {"name": "user_list", "scope": "user.read"},
     }
     grants = [{"to": to, "source": "api", "allow": [scope]} for to, scope in grants or [("anyone", "*")]]
-    return compiled(SPEC, {"operations": operations}, {"grants": grants, "approvers": LEADS, **route})
+    route = {key: value for key, value in {"grants": grants, "approvers": LEADS, **route}.items() if value is not None}
+    return compiled(SPEC, {"operations": operations}, route)
 
 
 def when(*conditions):
