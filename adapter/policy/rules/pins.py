@@ -33,10 +33,5 @@ def fill_alike(one: Filling, other: Filling) -> bool:
     return one.claim == other.claim and same_value(one.value, other.value)
 
 
-def confines(new: Filling, *, was_argument: bool) -> bool:
-    """Whether a new pin only takes a choice away. A constant that no caller could send is something new to act on."""
-    return new.claim is not None or was_argument
-
-
 def _is_empty(claim: Json) -> bool:
     return claim in (None, [], {}) or (isinstance(claim, str) and not claim.strip())

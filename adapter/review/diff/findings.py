@@ -163,10 +163,15 @@ class OpenedWithLessApproval(NamedTuple):
     reason: str
 
 
+Novelty: TypeAlias = Literal["nothing", "argument", "value", "unknown"]
+"""What a pin sends that no caller could send before."""
+
+
 class PinSet(NamedTuple):
     argument: str
     before: LockedPin | None
     after: LockedPin
+    novelty: Novelty = "nothing"
 
 
 class PinRemoved(NamedTuple):

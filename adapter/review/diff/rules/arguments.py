@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from adapter.model.values import Json, JsonObject, same_value
-from adapter.review.diff.change import twin
+from adapter.review.diff.change import KINDS, Direction, twin
 from adapter.review.diff.findings import (
     ArgumentChanged,
     DiffFinding,
@@ -22,18 +22,20 @@ from adapter.review.diff.pair import LockPair, ToolPair
 from adapter.review.diff.rules.constraints import CONSTRAINTS, Constraint, options
 from adapter.review.diff.rules.schemas import (
     BRANCHES,
+    definitions_of,
     is_composed,
     is_free_form,
     needed,
     read_only,
+    reading_schemas,
     resolved,
     typed,
     unwrapped,
     writable,
 )
 from adapter.review.lock.definitions import PROSE
-from adapter.review.lock.from_text import DamagedLock, misfit
 from adapter.review.lock.types import LockedTool
+from adapter.schema import merge
 from adapter.schema.patterns import usable_pattern
 
 _STRUCTURE = {"properties", "required", "additionalProperties", "items", *BRANCHES}
@@ -62,41 +64,38 @@ class _Place(NamedTuple):
 
 
 def argument_findings(pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
-    old, new, differences = tool.old, tool.new, tool.differences
-    pinned_once = old.pins.keys() ^ new.pins.keys()
     comparison = _SchemaComparison(pair, tool)
-    try:
-        found = list(comparison.changes(_schema(old, pinned_once), _schema(new, pinned_once)))
-    except DamagedLock:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        # A schema is JSON of no fixed form, so a keyword's value shows to be wrong only where it is used.
-        raise misfit(tool.former, "has a schema that is not valid") from error
+    with reading_schemas(tool.former):
+        found = list(comparison.changes(_schema(tool.old), _schema(tool.new), _Place()))
     # Every keyword was compared, so what gave no finding accepts the same.
-    differences.claim_keys(("arguments", "required", "constraints"))
-    for argument in old.pins.keys() | new.pins.keys():
-        differences.claim("pins", argument, "fits")
+    tool.differences.claim_keys(("arguments", "required", "constraints"))
+    for argument in tool.old.pins.keys() & tool.new.pins.keys():
+        tool.differences.claim("pins", argument, "fits")
     return found
 
 
-def _schema(tool: LockedTool, apart: set[str]) -> JsonObject:
-    """Without the arguments that only one of the two entries pins, which are reported as pins."""
-    return {
-        **tool.constraints,
-        "properties": {argument: schema for argument, schema in tool.schemas.items() if argument not in apart},
-        "required": [argument for argument in tool.required if argument not in apart],
-    }
+def directions_between(old: Json, new: Json, argument: str, pair: LockPair, tool: ToolPair) -> set[Direction]:
+    """Of two schemas of one argument, apart from their prose."""
+    found = _SchemaComparison(pair, tool).changes(old, new, _Place().inside(argument))
+    return {KINDS[each.kind] for each in found if each.kind != "description-changed"}
+
+
+def _schema(tool: LockedTool) -> JsonObject:
+    return {**tool.constraints, "properties": tool.schemas, "required": list(tool.required)}
 
 
 class _SchemaComparison:
     def __init__(self, pair: LockPair, tool: ToolPair) -> None:
         self.pair, self.tool, self.entry = pair, tool.name, tool.new
+        self.apart = tool.old.pins.keys() ^ tool.new.pins.keys()
+        """The paths that only one of the two entries pins, which are reported as pins."""
+        self.flattened: set[int] = set()
         self.waiting: deque[tuple[Json, Json, _Place]] = deque()
         self.seen: dict[tuple[int, int, bool, bool, bool], Json] = {}
 
-    def changes(self, old: JsonObject, new: JsonObject) -> Iterator[DiffFinding]:
+    def changes(self, old: Json, new: Json, top: _Place) -> Iterator[DiffFinding]:
         """Breadth first, so that a shared definition is reported at its shortest path."""
-        self.waiting.append((old, new, _Place()))
+        self.waiting.append((old, new, top))
         while self.waiting:
             before, after, place = self.waiting.popleft()
             key = id(before), id(after), place.composed, place.merged, self.is_open(place)
@@ -113,6 +112,10 @@ class _SchemaComparison:
     def node(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
         if not (place.merged or place.composed) and any((key in old) != (key in new) for key in BRANCHES):
             old, new = unwrapped(old, self.pair.old), unwrapped(new, self.pair.new)
+            # Pinning or omitting a field inside an `allOf` merges it. Once only, because a merged schema can recur.
+            if "allOf" in old and "allOf" not in new and id(new.get("properties")) not in self.flattened:
+                self.flattened.add(id(new.get("properties")))
+                old = merge.merged(old, definitions_of(old, self.pair.old))
         composed, merged = is_composed(old) or is_composed(new), "allOf" in old or "allOf" in new
         place = place._replace(composed=place.composed or composed, merged=place.merged or merged)
         if not place.merged:
@@ -158,6 +161,8 @@ class _SchemaComparison:
             yield self.found(kind, place, KeywordChanged(place.path, None, before or None, after or None, effect))
 
     def properties(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
+        if self.apart:
+            old, new = (self.unpinned_part(side, place) for side in (old, new))
         before, after, required = writable(old), writable(new), needed(new)
         dropped = (needed(old) - required) & (before.keys() - after.keys())
         takes_others = self.others(new, place) is not False
@@ -182,7 +187,19 @@ class _SchemaComparison:
             kind = "constraint-tightened" if name in after else "constraint-changed"
             yield self.treated(kind, place.inside(name), "required")
         for name in sorted(needed(old) - required - dropped):
-            yield self.treated("constraint-loosened", place.inside(name), "optional")
+            # What holds a pinned field is made for the pin, and so is always sent.
+            if not any(path.startswith(f"{place.inside(name).dotted}.") for path in self.entry.pins):
+                yield self.treated("constraint-loosened", place.inside(name), "optional")
+
+    def unpinned_part(self, schema: JsonObject, place: _Place) -> JsonObject:
+        names = {*schema.get("properties", ()), *schema.get("required", ())}
+        if not (apart := {name for name in names if place.inside(name).dotted in self.apart}):
+            return schema
+        return schema | {
+            "properties": {name: each for name, each in schema.get("properties", {}).items() if name not in apart},
+            "required": [name for name in schema.get("required", ()) if name not in apart],
+            "additionalProperties": self.others(schema, place),
+        }
 
     def undeclared(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
         before, after = self.others(old, place), self.others(new, place)

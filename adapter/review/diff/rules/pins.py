@@ -1,28 +1,88 @@
-"""The rules for a tool's pins."""
+"""The rules for a tool's pins. A new one narrows only if a caller could have sent whatever it sends."""
 
 from collections.abc import Iterator
 
-from adapter.policy.rules.pins import confines, fill_alike
-from adapter.review.diff.findings import DiffFinding, PinRemoved, PinSet, UnpinnedChanged
-from adapter.review.diff.pair import ToolPair
+from adapter.catalog.overrides.pins import field_at
+from adapter.model.values import Json, JsonObject
+from adapter.policy.rules.pins import fill_alike
+from adapter.review.diff.findings import DiffFinding, Novelty, PinRemoved, PinSet, UnpinnedChanged
+from adapter.review.diff.pair import LockPair, ToolPair
+from adapter.review.diff.rules.arguments import directions_between
+from adapter.review.diff.rules.schemas import callers_schema, reading_schemas
+from adapter.review.lock.definitions import PROSE
+from adapter.review.lock.types import LockedPin, LockedTool
+from adapter.schema.lookalike_names import plain, readings
+from adapter.schema.lookup import fits
+
+_KINDS: dict[Novelty, str] = {
+    "nothing": "pin-added",
+    "argument": "argument-added",
+    "value": "constraint-loosened",
+    "unknown": "constraint-changed",
+}
+_PLAIN_KEYWORDS = PROSE | {"type", "properties", "required", "additionalProperties", "items", "maxItems", "$defs"}
 
 
-def pin_findings(tool: ToolPair) -> Iterator[DiffFinding]:
-    """What a pin must fit is compared with the arguments."""
+def pin_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]:
+    """What a pin of both entries must fit is compared with the arguments."""
     old, new = tool.old, tool.new
-    for argument in sorted(old.pins.keys() | new.pins.keys()):
-        tool.differences.within("pins", argument).claim_keys(("claim", "value"))
-        if argument not in new.pins:
-            fact = PinRemoved(argument, old.pins[argument], argument in new.arguments, argument in new.unpinned)
+    for argument in sorted(old.pins.keys() | new.pins.keys()) if tool.differences.at("pins") else ():
+        before, after = old.pins.get(argument), new.pins.get(argument)
+        tool.differences.within("pins", argument).claim_keys(("claim", "value", *["fits"] * (not before or not after)))
+        if before and not after:
+            caller_chooses = field_at(callers_schema(new, pair.new), argument) is not None
+            fact = PinRemoved(argument, before, caller_chooses, bool(new.unpinned))
             yield DiffFinding("pin-removed", fact, tool.name)
-            continue
-        before, after = old.pins.get(argument), new.pins[argument]
-        if before is None or not fill_alike(before, after):
-            narrows = before is None and confines(after, was_argument=argument in old.arguments)
-            yield DiffFinding("pin-added" if narrows else "pin-changed", PinSet(argument, before, after), tool.name)
+        elif after and not before:
+            with reading_schemas(tool.former):
+                novelty = _novelty(argument, after, pair, tool)
+            yield DiffFinding(_KINDS[novelty], PinSet(argument, None, after, novelty), tool.name)
+        elif before and after and not fill_alike(before, after):
+            yield DiffFinding("pin-changed", PinSet(argument, before, after), tool.name)
     tool.differences.claim("unpinned")
     lacked, lacks = set(old.unpinned), set(new.unpinned)
     if marked := sorted(lacks - lacked - old.pins.keys()):
         yield DiffFinding("pin-added", UnpinnedChanged(marked, marked=True), tool.name)
     if cleared := sorted(lacked - lacks - new.pins.keys()):
         yield DiffFinding("pin-removed", UnpinnedChanged(cleared, marked=False), tool.name, -1)
+
+
+def was_held(path: str, pin: LockedPin, old: LockedTool) -> bool:
+    """Whether another pin or an omission kept callers from writing this, or a field inside its value."""
+    sent_as = old.parameters[path].name if path in old.parameters else None
+    written = (path, *path.split("."), sent_as or path, *_keys_in(pin.value))
+    names = {reading for name in written for reading in readings(name)}
+    others = [name for name, other in (*old.pins.items(), *old.bound.items()) if not fill_alike(other, pin)]
+    return path not in old.free and any(plain(name) in names for name in (*old.barred, *others))
+
+
+def _novelty(path: str, pin: LockedPin, pair: LockPair, tool: ToolPair) -> Novelty:
+    """What a new pin sends that no caller could."""
+    schema = callers_schema(tool.old, pair.old)
+    if (offered := field_at(schema, path)) is None or was_held(path, pin, tool.old):
+        return "argument"
+    is_inside = path not in tool.old.arguments
+    if pin.claim is None:
+        directions = set() if fits(schema, path, pin.value) else {"widens"}
+    elif is_inside and pin.fits is None:
+        directions = {"review"}
+    else:
+        before = tool.old.arguments.get(path, {key: value for key, value in offered.items() if key != "$defs"})
+        directions = {*directions_between(before, pin.fits or {}, path, pair, tool)}
+    if "widens" in directions:
+        return "value"
+    return "unknown" if "review" in directions or (is_inside and not _has_plain_parents(schema, path)) else "nothing"
+
+
+def _has_plain_parents(schema: JsonObject, path: str) -> bool:
+    """A field is filled after its parents are checked, so a rule across their fields no longer sees it."""
+    parents = [field_at(schema, path[:end]) or {} for end, character in enumerate(path) if character == "."]
+    return all(each.keys() <= _PLAIN_KEYWORDS for parent in parents for each in (parent, parent.get("items", {})))
+
+
+def _keys_in(value: Json) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _keys_in(item)

@@ -1,13 +1,47 @@
 """Reads an argument schema of a lock as the validator does, so that two can be compared keyword by keyword."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from adapter.model.values import Json, JsonObject
 from adapter.review.lock.definitions import PROSE
 from adapter.review.lock.file import Lock
+from adapter.review.lock.from_text import DamagedLock, misfit
+from adapter.review.lock.types import LockedTool
+from adapter.schema import merge
 
 BRANCHES = ("allOf", "anyOf")
 """A tighter branch of these is a tighter whole, which is not so for `not`, `if` or `oneOf`."""
 _CONDITIONAL = ("then", "else", "dependentSchemas")
 _SCALARS = ("string", "number", "integer", "boolean", "null")
+
+
+@contextmanager
+def reading_schemas(tool: str) -> Iterator[None]:
+    """A schema is JSON of no fixed form, so a keyword's value shows to be wrong only where it is used."""
+    try:
+        yield
+    except DamagedLock:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise misfit(tool, "has a schema that is not valid") from error
+
+
+def callers_schema(tool: LockedTool, lock: Lock) -> JsonObject:
+    """The arguments that a caller may supply, in the form that `adapter.schema` reads."""
+    root = {**tool.constraints, "type": "object", "properties": tool.arguments, "required": list(tool.required)}
+    return root | {"$defs": definitions_of(root, lock)}
+
+
+def definitions_of(schema: JsonObject, lock: Lock) -> JsonObject:
+    """All that it leads to, by name."""
+    found: JsonObject = {}
+    waiting = list(merge.references(schema))
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found[name] = lock.definition(name)
+            waiting += merge.references(found[name])
+    return found
 
 
 def resolved(schema: Json, lock: Lock) -> JsonObject:

@@ -38,7 +38,7 @@ class ToolRules:
             self._known[tool] = [
                 *risk_findings(tool, scope_is_needed=pair.new.head.require_catalog_scope),
                 *approval_findings(tool),
-                *pin_findings(tool),
+                *pin_findings(pair, tool),
                 *argument_findings(pair, tool),
                 *_request_findings(tool),
                 *response_findings(pair, tool),

@@ -10,6 +10,12 @@ from adapter.review.lock.types import LockedPin
 from adapter.review.lock.yaml_writer import inline
 
 _RETURNED = {"all": "everything that the API sends", "declared": "every field that the spec declares"}
+_NOVELTIES = {
+    "nothing": "",
+    "argument": "; no caller could set it before",
+    "value": ", which sends a value that it did not accept before",
+    "unknown": ", which may send a value that it did not accept before",
+}
 
 
 def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
@@ -27,9 +33,9 @@ def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
         case findings.OpenedWithLessApproval(approval, reason):
             asks = f"approval only {_when(approval)}" if approval.can_ask else "no approval"
             return f"opens the dangerous {tool} with {asks}{_why(reason)}"
-        case findings.PinSet(argument, earlier, pin):
+        case findings.PinSet(argument, earlier, pin, novelty):
             formerly = f"; before, to {_filling(earlier)}" if earlier else ""
-            return f"now pins {code(argument)} in {tool} to {_filling(pin)}{formerly}"
+            return f"now pins {code(argument)} in {tool} to {_filling(pin)}{formerly}{_NOVELTIES[novelty]}"
         case findings.PinRemoved(argument, pin, caller_chooses, unpinned):
             effect = "the caller chooses it" if caller_chooses else "it is not sent"
             mark = ", and the tool is unpinned" * unpinned

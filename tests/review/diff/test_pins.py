@@ -1,0 +1,56 @@
+import pytest
+
+from tests.review.in_memory import between, compiled, directions, json_content, spec_of
+
+TEXT = {"type": "string"}
+MODE = {"type": "string", "enum": ["test", "dry"]}
+LOOSER = {"type": "string", "enum": ["test", "dry", "live"]}
+TENANT = {"tenant_id": {"claim": "tenant"}}
+ROUTE = {"grants": [{"to": "anyone", "source": "api", "allow": ["*"], "write": ["thing_create"]}]}
+
+
+def record(*required, **fields):
+    return {"type": "object", "properties": fields, "required": list(required)}
+
+
+def tool(body, shared=None, **entry):
+    """Every version of it is pinned to its tenant."""
+    tenant = {"name": "tenant_id", "in": "query", "schema": TEXT}
+    paths = {"/things": {"post": {"parameters": [tenant], "requestBody": json_content(body)}}}
+    operations = {"POST /things": {"name": "thing_create", "risk": "write", **entry}}
+    return compiled(spec_of(paths), {"pin": TENANT, **(shared or {}), "operations": operations}, ROUTE)
+
+
+def found(old, new):
+    return [(change.direction, change.message.removeprefix("desk ")) for change in between(old, new)]
+
+
+@pytest.mark.parametrize("pin", [{"value": "dry"}, {"claim": "tenant"}])
+@pytest.mark.parametrize("required", [[], ["mode"]])
+def test_a_pin_of_what_a_caller_could_send_narrows(pin, required):
+    body = record(*required, mode=MODE, text=TEXT)
+    assert directions(tool(body), tool(body, pin={"mode": pin})) == {"narrows"}
+
+
+@pytest.mark.parametrize("pin", [{"value": "live"}, {"claim": "tenant"}])
+def test_a_pin_that_can_send_a_value_which_was_refused_widens(pin):
+    ((direction, message),) = found(tool(record(mode=MODE)), tool(record(mode=LOOSER), pin={"mode": pin}))
+    assert direction == "widens" and message.endswith("which sends a value that it did not accept before")
+
+
+@pytest.mark.parametrize("pin", [{"value": "root"}, {"claim": "tenant"}])
+def test_a_pin_of_an_argument_that_was_omitted_or_not_there_widens(pin):
+    body = record(text=TEXT, sudo=TEXT)
+    for old in (tool(body, omit=["sudo"]), tool(record(text=TEXT))):
+        ((direction, message),) = found(old, tool(body, pin={"sudo": pin}))
+        assert direction == "widens" and message.endswith("no caller could set it before")
+
+
+def test_a_claim_that_must_fit_another_pattern_needs_review():
+    old, new = (record(mode=TEXT | {"pattern": pattern}) for pattern in ("^a", "^b"))
+    assert directions(tool(old), tool(new, pin={"mode": {"claim": "tenant"}})) == {"review"}
+
+
+def test_a_pinned_object_that_holds_another_tenant_widens():
+    body = record(target=record(tenant_id=TEXT), text=TEXT)
+    assert "widens" in directions(tool(body), tool(body, pin={"target": {"value": {"tenant_id": "globex"}}}))
