@@ -22,13 +22,15 @@ TWINS = {
 }
 """Each kind that widens, and the kind that undoes it."""
 
+ONE_WAY = ("pin-changed",)
+"""The kinds that widen, and whose undoing is no narrowing."""
+
 TO_REVIEW = (
     "issuer-changed",
     "upstream-changed",
     "credential-changed",
     "guard-changed",
     "approvers-added",
-    "pin-changed",
     "request-changed",
     "constraint-changed",
     "field-undeclared",
@@ -40,7 +42,7 @@ TO_REVIEW = (
 )
 
 KINDS: dict[str, Direction] = {
-    **dict.fromkeys(TWINS, "widens"),
+    **dict.fromkeys((*TWINS, *ONE_WAY), "widens"),
     **dict.fromkeys(TO_REVIEW, "review"),
     **dict.fromkeys(TWINS.values(), "narrows"),
 }

@@ -1,6 +1,6 @@
 import pytest
 
-from adapter.review.diff.change import KINDS, TO_REVIEW, TWINS
+from adapter.review.diff.change import KINDS, ONE_WAY, TO_REVIEW, TWINS
 from tests.review.in_memory import between, compiled, directions, spec_of
 
 AMOUNT = [{"name": "n", "in": "query", "schema": {"type": "integer"}}]
@@ -30,7 +30,7 @@ def assert_opposites(tight, loose):
 
 
 def test_every_kind_that_widens_has_its_own_twin():
-    assert len(KINDS) == 2 * len(TWINS) + len(TO_REVIEW)
+    assert len(KINDS) == 2 * len(TWINS) + len(ONE_WAY) + len(TO_REVIEW)
 
 
 @pytest.mark.parametrize(

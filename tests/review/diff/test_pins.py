@@ -54,3 +54,8 @@ def test_a_claim_that_must_fit_another_pattern_needs_review():
 def test_a_pinned_object_that_holds_another_tenant_widens():
     body = record(target=record(tenant_id=TEXT), text=TEXT)
     assert "widens" in directions(tool(body), tool(body, pin={"target": {"value": {"tenant_id": "globex"}}}))
+
+
+def test_a_pin_that_takes_another_value_widens():
+    old, new = (tool(record(mode=LOOSER), pin={"mode": {"value": value}}) for value in ("dry", "live"))
+    assert found(old, new) == [("widens", "now pins `mode` in `thing_create` to `live`; before, to `dry`")]
