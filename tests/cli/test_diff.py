@@ -28,8 +28,14 @@ def kinds(project):
     ("file", "old", "new", "forward", "back"),
     [
         (POLICY, "value: 100", "value: 1000", "approval-loosened", "approval-tightened"),
-        (POLICY, "pin: {tenant_id: {claim: tenant}}\n", "# No pin.\n", "pin-removed", "pin-added"),
-        (POLICY, "claim: tenant", "claim: organisation", "pin-changed", "pin-changed"),
+        (
+            POLICY,
+            "pin: {tenant_id: {claim: tenant}}\n",
+            "# No pin.\n",
+            "pin-removed tenant-removed",
+            "pin-added tenant-added",
+        ),
+        (POLICY, "claim: tenant", "claim: organisation", *["pin-changed tenant-removed tenant-added"] * 2),
         (POLICY, "sensitive: [iban]", "sensitive: []", "guard-loosened", "guard-changed"),
         (POLICY, "timeout: 1s", "timeout: 1s\n    idempotent: true", "guard-loosened", "guard-tightened"),
         (POLICY, "timeout: 1s", "timeout: 1s\n    open: true", "constraint-loosened", "constraint-tightened"),
@@ -70,10 +76,10 @@ def kinds(project):
 def test_a_change_and_its_undoing_have_their_kinds(reviewed, file, old, new, forward, back):
     before = reviewed.read(file)
     reviewed.replace(file, old, new)
-    assert kinds(reviewed) == {forward}
+    assert kinds(reviewed) == set(forward.split())
     lock_and_commit(reviewed)
     reviewed.write(file, before)
-    assert kinds(reviewed) == {back}
+    assert kinds(reviewed) == set(back.split())
 
 
 @pytest.mark.parametrize(

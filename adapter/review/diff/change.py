@@ -22,7 +22,7 @@ TWINS = {
 }
 """Each kind that widens, and the kind that undoes it."""
 
-ONE_WAY = ("pin-changed",)
+ONE_WAY = ("tenant-removed", "pin-changed")
 """The kinds that widen, and whose undoing is no narrowing."""
 
 TO_REVIEW = (
@@ -31,6 +31,8 @@ TO_REVIEW = (
     "credential-changed",
     "guard-changed",
     "approvers-added",
+    "tenant-added",
+    "tool-unpinned",
     "request-changed",
     "constraint-changed",
     "field-undeclared",

@@ -109,8 +109,26 @@ class Rewritten(NamedTuple):
     paths: list[str]
 
 
+class TenantsChanged(NamedTuple):
+    claims: list[str]
+    added: bool
+
+
+class OneTenant(NamedTuple):
+    said: bool
+
+
+class CallersJoined(NamedTuple):
+    """No tool pins these claims any more."""
+
+    claims: list[str]
+
+
 RouteFact: TypeAlias = (
-    RouteAdded
+    TenantsChanged
+    | OneTenant
+    | CallersJoined
+    | RouteAdded
     | RouteRemoved
     | InstructionsGiven
     | SourceAdded
@@ -182,7 +200,7 @@ class PinRemoved(NamedTuple):
 
 
 class UnpinnedChanged(NamedTuple):
-    arguments: list[str]
+    claims: list[str]
     marked: bool
 
 
@@ -205,8 +223,14 @@ class ReturnsChanged(NamedTuple):
     after: Returns
 
 
+class UnpinnedAccepted(NamedTuple):
+    accepted: bool
+    reason: str
+
+
 ToolFact: TypeAlias = (
-    Renamed
+    UnpinnedAccepted
+    | Renamed
     | RiskChanged
     | OpenedBelowRisk
     | ApprovalChanged

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from adapter.model.values import same_value
 from adapter.review.diff.differences import Difference, Differences, differences_between
 from adapter.review.lock.file import Lock
+from adapter.review.lock.first_rules import FIRST_RULES
 from adapter.review.lock.types import LockedTool
 
 
@@ -36,6 +37,11 @@ class LockPair:
         self.old, self.new = old, new
         self._shared = {} if shared is None else shared
 
+    @property
+    def is_upgrade(self) -> bool:
+        """Whether the new lock holds what the old one's rules left out."""
+        return self.old.head.rules <= FIRST_RULES < self.new.head.rules
+
     @cached_property
     def head(self) -> Differences:
         return Differences(tuple(differences_between(self.old.head, self.new.head)))
@@ -52,7 +58,7 @@ class LockPair:
             before, after = self.old.tools[former], self.new.tools[name]
             if before.content == after.content and after.uses.isdisjoint(self.touched):
                 continue
-            key = before.content, after.content, self._basis, self.new.head.require_catalog_scope
+            key = before.content, after.content, self._basis, self.new.head.require_catalog_scope, self.is_upgrade
             if key not in self._shared:
                 old = after.value if before.content == after.content else before.value
                 self._shared[key] = _tool_pair(former, name, old, after.value)

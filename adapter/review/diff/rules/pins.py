@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from adapter.catalog.overrides.pins import field_at
 from adapter.model.values import Json, JsonObject
 from adapter.policy.rules.pins import fill_alike
-from adapter.review.diff.findings import DiffFinding, Novelty, PinRemoved, PinSet, UnpinnedChanged
+from adapter.review.diff.findings import DiffFinding, Novelty, PinRemoved, PinSet
 from adapter.review.diff.pair import LockPair, ToolPair
 from adapter.review.diff.rules.arguments import directions_between
 from adapter.review.diff.rules.schemas import callers_schema, reading_schemas
@@ -39,12 +39,6 @@ def pin_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]:
             yield DiffFinding(_KINDS[novelty], PinSet(argument, None, after, novelty), tool.name)
         elif before and after and not fill_alike(before, after):
             yield DiffFinding("pin-changed", PinSet(argument, before, after), tool.name)
-    tool.differences.claim("unpinned")
-    lacked, lacks = set(old.unpinned), set(new.unpinned)
-    if marked := sorted(lacks - lacked - old.pins.keys()):
-        yield DiffFinding("pin-added", UnpinnedChanged(marked, marked=True), tool.name)
-    if cleared := sorted(lacked - lacks - new.pins.keys()):
-        yield DiffFinding("pin-removed", UnpinnedChanged(cleared, marked=False), tool.name, -1)
 
 
 def was_held(path: str, pin: LockedPin, old: LockedTool) -> bool:

@@ -21,6 +21,7 @@ from adapter.review.diff.findings import (
 from adapter.review.diff.pair import LockPair
 from adapter.review.diff.rules.grants import access_findings, glob_findings
 from adapter.review.diff.rules.settings import SETTINGS, setting_findings
+from adapter.review.diff.rules.tenants import tenant_findings
 from adapter.review.diff.rules.tool import ToolRules
 from adapter.review.lock.file import Lock
 from adapter.review.lock.types import LockedIdentity, LockedRoute, LockedSource, defaults_of
@@ -47,7 +48,7 @@ def changed_route(pair: LockPair, tool_rules: ToolRules) -> list[DiffFinding]:
     found = [*access_findings(pair), *_tools(pair, tool_rules)]
     found += list(glob_findings(pair, found))
     found += _approvers(pair, tightened=any(finding.kind == "approval-tightened" for finding in found))
-    found += (*_identity(pair), *_sources(pair), *_active(pair))
+    found += (*tenant_findings(pair), *_identity(pair), *_sources(pair), *_active(pair))
     found += setting_findings("route", pair.head, pair.old.head, pair.new.head, skip=_NO_SETTINGS)
     return [*found, *_denied(pair)]
 

@@ -11,6 +11,7 @@ from adapter.review.diff.rules.arguments import argument_findings
 from adapter.review.diff.rules.pins import pin_findings
 from adapter.review.diff.rules.response import response_findings
 from adapter.review.diff.rules.settings import setting_findings
+from adapter.review.diff.rules.tenants import unpinned_findings
 from adapter.review.lock.types import LockedTool
 
 _NO_SETTINGS = (
@@ -39,6 +40,7 @@ class ToolRules:
                 *risk_findings(tool, scope_is_needed=pair.new.head.require_catalog_scope),
                 *approval_findings(tool),
                 *pin_findings(pair, tool),
+                *unpinned_findings(pair, tool),
                 *argument_findings(pair, tool),
                 *_request_findings(tool),
                 *response_findings(pair, tool),

@@ -47,6 +47,15 @@ def route_predicate(fact: findings.RouteFact, tool: str, *, widens: bool) -> str
             return "lets requesters approve their own calls"
         case findings.WebhookAdded(url):
             return f"now tells {code(url)} of its approvals"
+        case findings.TenantsChanged(claims, added):
+            effect = "" if added else ", so an approver with another value may decide a call"
+            return f"{now_or_no_longer(added)} keeps tenants apart by the claim {codes(claims)}{effect}"
+        case findings.OneTenant(said):
+            return f"{now_or_no_longer(said)} says that it has one tenant (`tenant_claims: []`)"
+        case findings.CallersJoined(claims):
+            return (
+                f"no longer pins the claim {codes(claims)}, so tokens that differ only in it share their stored calls"
+            )
         case findings.Unclaimed(path, was_set, is_set):
             values = "" if was_set is None and is_set is None else f" {from_to(as_data(was_set), as_data(is_set))}"
             return f"changes {code(path)}{tool and f' of {tool}'} in its lock{values}"

@@ -3,6 +3,7 @@
 from typing import assert_never
 
 from adapter.model.capability import Approval, Condition, Returns
+from adapter.policy.users import EVERY_TENANT
 from adapter.review.diff import findings
 from adapter.review.diff.words.quoting import code, codes, from_to, now_or_no_longer
 from adapter.review.lock.to_text import as_data
@@ -40,10 +41,11 @@ def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
             effect = "the caller chooses it" if caller_chooses else "it is not sent"
             mark = ", and the tool is unpinned" * unpinned
             return f"no longer pins {code(argument)} in {tool} to {_filling(pin)}: {effect}{mark}"
-        case findings.UnpinnedChanged(arguments, marked):
-            if marked:
-                return f"leaves {tool} unpinned: it has no {codes(arguments)} for the new pin to fill"
-            return f"no longer marks {tool} as unpinned for lack of {codes(arguments)}"
+        case findings.UnpinnedChanged(claims, marked):
+            why = "the route has no tenant claim" if EVERY_TENANT in claims else f"nothing is pinned to {codes(claims)}"
+            return f"{now_or_no_longer(marked)} marks {tool} as unpinned" + f": {why}" * marked
+        case findings.UnpinnedAccepted(accepted, reason):
+            return f"{now_or_no_longer(accepted)} accepts that {tool} is unpinned{_why(reason) * accepted}"
         case findings.SendingChanged():
             ways = (as_data(way) if way else "body" for way in (fact.before, fact.after))
             return f"changes how {code(fact.argument)} in {tool} is sent {from_to(*ways)}"
