@@ -29,6 +29,7 @@ TO_REVIEW = (
     "issuer-changed",
     "upstream-changed",
     "credential-changed",
+    "storage-changed",
     "guard-changed",
     "approvers-added",
     "tenant-added",

@@ -124,8 +124,16 @@ class CallersJoined(NamedTuple):
     claims: list[str]
 
 
+class Upgraded(NamedTuple):
+    before: int
+    after: int
+    settings: dict[str, Json]
+    """Those that the earlier rules did not lock."""
+
+
 RouteFact: TypeAlias = (
-    TenantsChanged
+    Upgraded
+    | TenantsChanged
     | OneTenant
     | CallersJoined
     | RouteAdded

@@ -82,3 +82,23 @@ def test_removing_the_last_tool_that_pins_a_personal_claim_needs_review(lock):
     own = {"pin": {}, "things": {"pin": {"owner": {"claim": "email"}}}}
     assert directions(lock(**own), lock(**own, deny=["thing_list"])) == {"review", "narrows"}
     assert directions(lock(**own), lock(**own, deny=["note_create"])) == {"narrows"}
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("database", "${OTHER}"), ("redis", "${LIMITS}"), ("audit", {"retention": "30d"})]
+)
+def test_other_storage_needs_review(lock, key, value):
+    ((direction, message),) = found(lock(), lock(**{key: value}))
+    assert direction == "review" and key in message.lower()
+
+
+def test_an_upgrade_that_changes_nothing_is_one_line(lock):
+    project = {"source": {"credential": ASSERTION}, "database": "${DB}", "things": {"pin": {"owner": {"claim": "org"}}}}
+    assert found(lock(**project, rules=1), lock(**project)) == [
+        ("review", "moves its lock from rules 1 to 2, which also hold its database `${DB}`")
+    ]
+
+
+def test_an_upgrade_names_the_tools_that_it_marks_as_unpinned(lock):
+    marked = ("review", "now marks `thing_list` as unpinned: the route has no tenant claim")
+    assert marked in found(lock(pin={}, rules=1), lock(pin={}))

@@ -16,6 +16,7 @@ from adapter.review.diff.findings import (
     SelfApprovalAllowed,
     SettingChanged,
     SourceAdded,
+    Upgraded,
     WebhookAdded,
 )
 from adapter.review.diff.pair import LockPair
@@ -24,9 +25,10 @@ from adapter.review.diff.rules.settings import SETTINGS, setting_findings
 from adapter.review.diff.rules.tenants import tenant_findings
 from adapter.review.diff.rules.tool import ToolRules
 from adapter.review.lock.file import Lock
-from adapter.review.lock.types import LockedIdentity, LockedRoute, LockedSource, defaults_of
+from adapter.review.lock.types import LockedIdentity, LockedRoute, LockedSource, defaults_of, keys_of
 
 _NO_SETTINGS = ("version", "route", "identity", "sources", "grants", "deny", "approvers")
+_OF_STORAGE = ("database", "redis", "audit")
 _OF_APPROVERS = ("allow_requester", "approval_ttl", "approval_webhook")
 
 
@@ -48,7 +50,7 @@ def changed_route(pair: LockPair, tool_rules: ToolRules) -> list[DiffFinding]:
     found = [*access_findings(pair), *_tools(pair, tool_rules)]
     found += list(glob_findings(pair, found))
     found += _approvers(pair, tightened=any(finding.kind == "approval-tightened" for finding in found))
-    found += (*tenant_findings(pair), *_identity(pair), *_sources(pair), *_active(pair))
+    found += (*_upgrade(pair), *tenant_findings(pair), *_identity(pair), *_sources(pair), *_active(pair))
     found += setting_findings("route", pair.head, pair.old.head, pair.new.head, skip=_NO_SETTINGS)
     return [*found, *_denied(pair)]
 
@@ -67,6 +69,14 @@ def _tools(pair: LockPair, tool_rules: ToolRules) -> Iterator[DiffFinding]:
         yield from tool_rules.findings(pair, tool)
     # A definition means something only to the tools that lead to it. Each was compared, or is reported as new or gone.
     pair.entries.claim("definitions")
+
+
+def _upgrade(pair: LockPair) -> Iterator[DiffFinding]:
+    """The old lock does not say what these settings were, so they are shown and not called changed."""
+    if pair.is_upgrade:
+        pair.head.claim_keys(("rules", *_OF_STORAGE))
+        settings = {key: value for key, value in keys_of(pair.new.head).items() if key in _OF_STORAGE}
+        yield DiffFinding("other-change", Upgraded(pair.old.head.rules, pair.new.head.rules, settings))
 
 
 def _approvers(pair: LockPair, *, tightened: bool) -> Iterator[DiffFinding]:

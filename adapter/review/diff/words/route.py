@@ -56,6 +56,9 @@ def route_predicate(fact: findings.RouteFact, tool: str, *, widens: bool) -> str
             return (
                 f"no longer pins the claim {codes(claims)}, so tokens that differ only in it share their stored calls"
             )
+        case findings.Upgraded(earlier, later, settings):
+            held = ", ".join(f"its {key} {code(value)}" for key, value in settings.items())
+            return f"moves its lock from rules {earlier} to {later}" + f", which also hold {held}" * bool(held)
         case findings.Unclaimed(path, was_set, is_set):
             values = "" if was_set is None and is_set is None else f" {from_to(as_data(was_set), as_data(is_set))}"
             return f"changes {code(path)}{tool and f' of {tool}'} in its lock{values}"
