@@ -131,8 +131,15 @@ class Upgraded(NamedTuple):
     """Those that the earlier rules did not lock."""
 
 
+class NotAppliedChanged(NamedTuple):
+    source: str
+    statuses: list[int]
+    added: bool
+
+
 RouteFact: TypeAlias = (
-    Upgraded
+    NotAppliedChanged
+    | Upgraded
     | TenantsChanged
     | OneTenant
     | CallersJoined

@@ -102,3 +102,11 @@ def test_an_upgrade_that_changes_nothing_is_one_line(lock):
 def test_an_upgrade_names_the_tools_that_it_marks_as_unpinned(lock):
     marked = ("review", "now marks `thing_list` as unpinned: the route has no tenant claim")
     assert marked in found(lock(pin={}, rules=1), lock(pin={}))
+
+
+def test_one_more_status_that_is_not_applied_widens(lock):
+    more = lock(source={"not_applied": [429, 503]})
+    message = "now lets a write be sent again after source `api` answers `503` (`not_applied`)"
+    assert found(lock(), more) == [("widens", message)]
+    assert directions(more, lock()) == directions(lock(), lock(source={"not_applied": []})) == {"narrows"}
+    assert message in " ".join(change.message for change in diff_locks({}, {"desk": more}))

@@ -10,6 +10,7 @@ from adapter.review.diff.findings import (
     DiffFinding,
     InstructionsGiven,
     IntrospectionSwitched,
+    NotAppliedChanged,
     Renamed,
     RouteAdded,
     RouteRemoved,
@@ -110,6 +111,8 @@ def _identity(pair: LockPair) -> Iterator[DiffFinding]:
 def _sources(pair: LockPair) -> Iterator[DiffFinding]:
     before, after = pair.old.head.sources, pair.new.head.sources
     for name, source in after.items():
+        pair.head.claim("sources", name, "not_applied")
+        yield from _statuses(name, before[name].not_applied if name in before else None, source.not_applied)
         if name in before:
             yield from setting_findings("source", pair.head.within("sources", name), before[name], source, source=name)
         else:
@@ -117,6 +120,14 @@ def _sources(pair: LockPair) -> Iterator[DiffFinding]:
             yield DiffFinding("upstream-changed", SourceAdded(name, source))
     # A source that is gone is no longer called, and its tools are reported.
     pair.head.within("sources").claim_keys(before.keys() - after.keys())
+
+
+def _statuses(source: str, before: tuple[int, ...] | None, after: tuple[int, ...]) -> Iterator[DiffFinding]:
+    """After a status in `not_applied`, a write may be sent again. A new source is held against the default."""
+    if added := sorted({*after} - {*(defaults_of(LockedSource)["not_applied"] if before is None else before)}):
+        yield DiffFinding("guard-loosened", NotAppliedChanged(source, added, added=True))
+    if removed := sorted({*(before or ())} - {*after}):
+        yield DiffFinding("guard-tightened", NotAppliedChanged(source, removed, added=False))
 
 
 def _active(pair: LockPair) -> Iterator[DiffFinding]:

@@ -59,6 +59,9 @@ def route_predicate(fact: findings.RouteFact, tool: str, *, widens: bool) -> str
         case findings.Upgraded(earlier, later, settings):
             held = ", ".join(f"its {key} {code(value)}" for key, value in settings.items())
             return f"moves its lock from rules {earlier} to {later}" + f", which also hold {held}" * bool(held)
+        case findings.NotAppliedChanged(name, statuses, added):
+            after_what = f"after source {code(name)} answers {codes(statuses)}"
+            return f"{now_or_no_longer(added)} lets a write be sent again {after_what} (`not_applied`)"
         case findings.Unclaimed(path, was_set, is_set):
             values = "" if was_set is None and is_set is None else f" {from_to(as_data(was_set), as_data(is_set))}"
             return f"changes {code(path)}{tool and f' of {tool}'} in its lock{values}"
