@@ -243,8 +243,27 @@ class UnpinnedAccepted(NamedTuple):
     reason: str
 
 
+class BoundChanged(NamedTuple):
+    name: str
+    before: LockedPin | None
+    after: LockedPin | None
+
+
+class BarredChanged(NamedTuple):
+    names: list[str]
+    barred: bool
+
+
+class FreeChanged(NamedTuple):
+    paths: list[str]
+    reason: str
+
+
 ToolFact: TypeAlias = (
-    UnpinnedAccepted
+    BoundChanged
+    | BarredChanged
+    | FreeChanged
+    | UnpinnedAccepted
     | Renamed
     | RiskChanged
     | OpenedBelowRisk

@@ -59,3 +59,53 @@ def test_a_pinned_object_that_holds_another_tenant_widens():
 def test_a_pin_that_takes_another_value_widens():
     old, new = (tool(record(mode=LOOSER), pin={"mode": {"value": value}}) for value in ("dry", "live"))
     assert found(old, new) == [("widens", "now pins `mode` in `thing_create` to `live`; before, to `dry`")]
+
+
+SHARE = record(target=record("tenant_id", tenant_id=TEXT, role=MODE, name=TEXT), text=TEXT)
+
+
+def elsewhere(body, **shared):
+    """The source's pins and omissions, which name only another operation's arguments."""
+    declared = [{"name": name, "in": "query", "schema": TEXT} for name in ("tenant_id", "role")]
+    paths = {"/things": {"post": {"requestBody": json_content(body)}}, "/other": {"put": {"parameters": declared}}}
+    operations = {"POST /things": {"name": "thing_create", "risk": "write"}}
+    return compiled(spec_of(paths), {**shared, "operations": operations}, ROUTE)
+
+
+def test_a_free_path_widens_with_its_reason():
+    freed = tool(SHARE, free=["target.tenant_id"], reason="Shares cross tenants.")
+    message = "now frees `target.tenant_id` in `thing_create` from its pins and omissions"
+    assert found(tool(SHARE), freed) == [("widens", f"{message} (reason: `Shares cross tenants.`)")]
+    assert directions(freed, tool(SHARE)) == {"narrows"}
+
+
+@pytest.mark.parametrize("held", [{"pin": TENANT}, {"omit": ["role"]}])
+def test_a_nested_name_that_is_no_longer_held_widens(held):
+    assert directions(elsewhere(SHARE, **held), elsewhere(SHARE)) == {"widens"}
+    assert directions(elsewhere(SHARE), elsewhere(SHARE, **held)) == {"narrows"}
+
+
+def test_a_nested_name_that_is_held_to_another_claim_widens():
+    other = {"tenant_id": {"claim": "sub"}}
+    assert directions(elsewhere(SHARE, pin=TENANT), elsewhere(SHARE, pin=other)) == {"widens"}
+
+
+@pytest.mark.parametrize("held", [{"pin": TENANT}, {"omit": ["role"]}])
+def test_removing_the_last_place_for_a_held_name_narrows(held):
+    assert directions(elsewhere(SHARE, **held), elsewhere(record(text=TEXT), **held)) == {"narrows"}
+
+
+def test_a_dotted_pin_that_beats_the_tenants_widens():
+    assert "widens" in directions(tool(SHARE), tool(SHARE, pin={"target.tenant_id": {"value": "globex"}}))
+
+
+@pytest.mark.parametrize("target", [record("role", role=MODE), {"allOf": [record(role=MODE), record(name=TEXT)]}])
+def test_a_dotted_pin_of_a_value_that_was_accepted_narrows(target):
+    body = record("target", target=target)
+    assert directions(tool(body), tool(body, pin={"target.role": {"value": "dry"}})) == {"narrows"}
+
+
+def test_a_dotted_omission_narrows_unless_the_field_was_required():
+    body = record(target=record("name", role=MODE, name=TEXT))
+    assert directions(tool(body), tool(body, omit=["target.role"])) == {"narrows"}
+    assert "widens" in directions(tool(body), tool(body, omit=["target.name"]))

@@ -8,6 +8,7 @@ from adapter.review.diff.findings import DiffFinding, PathsChanged, SendingChang
 from adapter.review.diff.pair import LockPair, ToolPair
 from adapter.review.diff.rules.approval import approval_findings, risk_findings
 from adapter.review.diff.rules.arguments import argument_findings
+from adapter.review.diff.rules.bound_names import bound_name_findings
 from adapter.review.diff.rules.pins import pin_findings
 from adapter.review.diff.rules.response import response_findings
 from adapter.review.diff.rules.settings import setting_findings
@@ -41,6 +42,7 @@ class ToolRules:
                 *approval_findings(tool),
                 *pin_findings(pair, tool),
                 *unpinned_findings(pair, tool),
+                *bound_name_findings(pair, tool),
                 *argument_findings(pair, tool),
                 *_request_findings(tool),
                 *response_findings(pair, tool),

@@ -46,6 +46,15 @@ def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
             return f"{now_or_no_longer(marked)} marks {tool} as unpinned" + f": {why}" * marked
         case findings.UnpinnedAccepted(accepted, reason):
             return f"{now_or_no_longer(accepted)} accepts that {tool} is unpinned{_why(reason) * accepted}"
+        case findings.BoundChanged(name, bound_before, bound):
+            where = f"{code(name)} anywhere in {tool}"
+            formerly = f"; before, to {_filling(bound_before)}" if bound_before else ""
+            return (f"now holds {where} to {_filling(bound)}" if bound else f"no longer holds {where}") + formerly
+        case findings.BarredChanged(names, barred):
+            return f"{now_or_no_longer(barred)} refuses {codes(names)} anywhere in {tool}"
+        case findings.FreeChanged(paths, reason):
+            freed = f"frees {codes(paths)} in {tool} from its pins and omissions"
+            return f"{now_or_no_longer(widens)} {freed}{_why(reason) * widens}"
         case findings.SendingChanged():
             ways = (as_data(way) if way else "body" for way in (fact.before, fact.after))
             return f"changes how {code(fact.argument)} in {tool} is sent {from_to(*ways)}"
