@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from adapter.model.capability import Approval, Returns
+from adapter.model.capability import Approval, Condition, Returns
 from adapter.model.route import Audience
 from adapter.model.values import Json, Risk
 from adapter.review.lock.types import LockedIntrospection, LockedParameter, LockedPin, LockedSource, LockedTool
@@ -259,8 +259,14 @@ class FreeChanged(NamedTuple):
     reason: str
 
 
+class DefaultStopsAsking(NamedTuple):
+    path: str
+    condition: Condition
+
+
 ToolFact: TypeAlias = (
-    BoundChanged
+    DefaultStopsAsking
+    | BoundChanged
     | BarredChanged
     | FreeChanged
     | UnpinnedAccepted

@@ -57,3 +57,27 @@ def test_an_argument_that_moves_to_another_place_needs_review():
 def test_an_operation_that_leaves_the_spec_frees_its_path_for_a_sibling():
     old, new = (tool(parameter("id", "path"), path="/things/{id}", beside=each) for each in (["/things/all"], []))
     assert directions(old, new) == {"widens"}
+
+
+FORCED = {"when": [{"param": "force", "op": "==", "value": True}]}
+
+
+def flag(default):
+    return {"type": "boolean", "default": default}
+
+
+def test_a_default_that_no_longer_meets_a_condition_widens():
+    asking, silent = (tool(parameter("force", **flag(each)), approval=FORCED) for each in (True, False))
+    assert between(asking, silent)[0].message == (
+        "desk no longer asks for approval of `thing_set` when `force` is left out; "
+        "before, its default met `force == true`"
+    )
+    assert directions(silent, asking) == {"review"}
+
+
+def test_removing_a_namesake_whose_default_met_a_condition_widens():
+    old, new = (
+        tool(*namesake, content=body(force=flag(False)), approval=FORCED)
+        for namesake in ([parameter("Force", **flag(True))], [])
+    )
+    assert "widens" in directions(old, new)

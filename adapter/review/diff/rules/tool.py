@@ -9,6 +9,7 @@ from adapter.review.diff.pair import LockPair, ToolPair
 from adapter.review.diff.rules.approval import approval_findings, risk_findings
 from adapter.review.diff.rules.arguments import argument_findings
 from adapter.review.diff.rules.bound_names import bound_name_findings
+from adapter.review.diff.rules.defaults import default_findings
 from adapter.review.diff.rules.pins import pin_findings
 from adapter.review.diff.rules.response import response_findings
 from adapter.review.diff.rules.settings import setting_findings
@@ -40,6 +41,7 @@ class ToolRules:
             self._known[tool] = [
                 *risk_findings(tool, scope_is_needed=pair.new.head.require_catalog_scope),
                 *approval_findings(tool),
+                *default_findings(pair, tool),
                 *pin_findings(pair, tool),
                 *unpinned_findings(pair, tool),
                 *bound_name_findings(pair, tool),

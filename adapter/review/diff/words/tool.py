@@ -34,6 +34,9 @@ def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
         case findings.OpenedWithLessApproval(approval, reason):
             asks = f"approval only {_when(approval)}" if approval.can_ask else "no approval"
             return f"opens the dangerous {tool} with {asks}{_why(reason)}"
+        case findings.DefaultStopsAsking(path, condition):
+            why = f"its default met {code(_condition(condition))}"
+            return f"no longer asks for approval of {tool} when {code(path)} is left out; before, {why}"
         case findings.PinSet(argument, earlier, pin, novelty):
             formerly = f"; before, to {_filling(earlier)}" if earlier else ""
             return f"now pins {code(argument)} in {tool} to {_filling(pin)}{formerly}{_NOVELTIES[novelty]}"
