@@ -264,8 +264,13 @@ class DefaultStopsAsking(NamedTuple):
     condition: Condition
 
 
+class VariablesRenamed(NamedTuple):
+    names: list[tuple[str, str]]
+
+
 ToolFact: TypeAlias = (
-    DefaultStopsAsking
+    VariablesRenamed
+    | DefaultStopsAsking
     | BoundChanged
     | BarredChanged
     | FreeChanged

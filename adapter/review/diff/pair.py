@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from adapter.model.values import same_value
 from adapter.review.diff.differences import Difference, Differences, differences_between
+from adapter.review.diff.path_variables import as_renamed, blanked, renamed_variables
 from adapter.review.lock.file import Lock
 from adapter.review.lock.first_rules import FIRST_RULES
 from adapter.review.lock.types import LockedTool
@@ -86,11 +87,13 @@ class LockPair:
         """The new name of each tool that both locks have: the same operation or, failing that, the same name."""
         old, new = self.old.tools, self.new.tools
         kept = {name: name for name, entry in old.items() if name in new and new[name].content == entry.content}
-        unmatched = {(e.value.source, e.value.operation): name for name, e in new.items() if name not in kept}
-        for name, entry in old.items() if unmatched else ():
-            if name not in kept and (match := unmatched.pop((entry.value.source, entry.value.operation), None)):
-                kept[name] = match
-        return kept | {name: name for name in unmatched.values() if name in old and name not in kept}
+        for spelt in (str, blanked):
+            taken = set(kept.values())
+            unmatched = {(e.value.source, spelt(e.value.operation)): n for n, e in new.items() if n not in taken}
+            for name, entry in old.items() if unmatched else ():
+                if name not in kept and (key := (entry.value.source, spelt(entry.value.operation))) in unmatched:
+                    kept[name] = unmatched.pop(key)
+        return kept | {name: name for name in sorted((new.keys() - kept.values()) & (old.keys() - kept.keys()))}
 
     @cached_property
     def _rewritten(self) -> frozenset[tuple[str, bytes | None]]:
@@ -144,6 +147,9 @@ class LockPair:
 
 
 def _tool_pair(former: str, name: str, old: LockedTool, new: LockedTool) -> ToolPair:
-    renamed = [] if former == name else [Difference(("name",), former, name)]
-    inside = () if old is new else differences_between(old, new)
-    return ToolPair(former, name, old, new, Differences((*renamed, *inside)))
+    found = [] if former == name else [Difference(("name",), former, name)]
+    if variables := renamed_variables(old, new):
+        found += [Difference(("variables", was), was, now) for was, now in variables.items()]
+        old = as_renamed(old, new, variables)
+    found += () if old is new else differences_between(old, new)
+    return ToolPair(former, name, old, new, Differences(tuple(found)))

@@ -81,3 +81,20 @@ def test_removing_a_namesake_whose_default_met_a_condition_widens():
         for namesake in ([parameter("Force", **flag(True))], [])
     )
     assert "widens" in directions(old, new)
+
+
+def at(*variables, **policy):
+    path = "/things/" + "/".join(f"{{{name}}}" for name in variables)
+    return tool(*(parameter(name, "path") for name in variables), path=path, beside=["/things/all"], **policy)
+
+
+def test_a_renamed_path_variable_is_one_change_for_review():
+    old, new = (at(name, allow_slash=[name], sensitive=[name]) for name in ("id", "thing_id"))
+    (change,) = between(old, new)
+    assert change.direction == "review"
+    assert change.message == "desk renames a path variable of `thing_set` from `id` to `thing_id`"
+
+
+def test_a_pin_that_moves_with_its_name_to_another_part_of_the_path_widens():
+    pin = {"org": {"claim": "tenant"}}
+    assert "widens" in directions(at("org", "id", pin=pin), at("id", "org", pin=pin))

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from adapter.review.diff.change import twin
-from adapter.review.diff.findings import DiffFinding, PathsChanged, SendingChanged
+from adapter.review.diff.findings import DiffFinding, PathsChanged, SendingChanged, VariablesRenamed
 from adapter.review.diff.pair import LockPair, ToolPair
+from adapter.review.diff.path_variables import blanked
 from adapter.review.diff.rules.approval import approval_findings, risk_findings
 from adapter.review.diff.rules.arguments import argument_findings
 from adapter.review.diff.rules.bound_names import bound_name_findings
@@ -58,7 +59,8 @@ def _claim_what_follows(tool: ToolPair) -> None:
     old, new, differences = tool.old, tool.new, tool.differences
     if any(map(differences.at, ("operation", "source", "domain"))):
         differences.claim("seal")
-    if bool(old.allow_slash) != bool(new.allow_slash):
+    same_paths = set(map(blanked, old.longer_paths)) == set(map(blanked, new.longer_paths))
+    if same_paths or bool(old.allow_slash) != bool(new.allow_slash):
         differences.claim("longer_paths")
     if (old.reserved is None) != (new.reserved is None):
         differences.claim("reserved")
@@ -94,6 +96,11 @@ def _sends_empty(tool: LockedTool) -> bool:
 
 def _request_findings(tool: ToolPair) -> Iterator[DiffFinding]:
     old, new, parameters = tool.old, tool.new, tool.differences.within("parameters")
+    if variables := tool.differences.within("variables").found:
+        tool.differences.claim("variables")
+        yield DiffFinding(
+            "request-changed", VariablesRenamed([(one.before, one.after) for one in variables]), tool.name
+        )
     # The parameter of an argument that comes or goes is part of that argument.
     parameters.claim_keys(old.schemas.keys() ^ new.schemas.keys())
     for argument in sorted(old.schemas.keys() & new.schemas.keys()) if parameters.found else ():
@@ -104,6 +111,7 @@ def _request_findings(tool: ToolPair) -> Iterator[DiffFinding]:
     tool.differences.claim("not_paths")
     for widens, wider, narrower in ((True, new, old), (False, old, new)):
         for argument, paths in narrower.not_paths.items():
-            if freed := [path for path in paths if path not in wider.not_paths.get(argument, ())]:
+            still = set(map(blanked, wider.not_paths.get(argument, ())))
+            if freed := [path for path in paths if blanked(path) not in still]:
                 kind = twin("constraint-loosened", widens=widens)
                 yield DiffFinding(kind, PathsChanged(argument, freed, allowed=widens), tool.name)

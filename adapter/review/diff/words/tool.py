@@ -58,6 +58,8 @@ def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
         case findings.FreeChanged(paths, reason):
             freed = f"frees {codes(paths)} in {tool} from its pins and omissions"
             return f"{now_or_no_longer(widens)} {freed}{_why(reason) * widens}"
+        case findings.VariablesRenamed(pairs):
+            return f"renames a path variable of {tool} " + " and ".join(from_to(*pair) for pair in pairs)
         case findings.SendingChanged():
             ways = (as_data(way) if way else "body" for way in (fact.before, fact.after))
             return f"changes how {code(fact.argument)} in {tool} is sent {from_to(*ways)}"
