@@ -65,6 +65,7 @@ class WebhookAdded(NamedTuple):
 class ToolOpened(NamedTuple):
     entry: LockedTool
     to: Audience
+    secrets: list[str]
 
 
 class ToolClosed(NamedTuple):
@@ -166,6 +167,8 @@ RouteFact: TypeAlias = (
 
 class Renamed(NamedTuple):
     former: str
+    entry: LockedTool
+    secrets: list[str]
 
 
 class RiskChanged(NamedTuple):

@@ -22,7 +22,7 @@ def diff_locks(old: Mapping[str, Lock], new: Mapping[str, Lock], base: str = "")
     for route in sorted(old.keys() | new.keys()):
         with reading(route, base):
             if route not in old:
-                findings = added_route(new[route])
+                findings = added_route(new[route], tool_rules.secrets)
             elif route not in new:
                 findings = removed_route(old[route])
             else:

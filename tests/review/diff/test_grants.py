@@ -60,7 +60,10 @@ def test_moving_a_tool_to_a_narrower_grant_only_narrows():
 
 def test_a_tool_that_the_route_has_is_new_to_another_grant():
     (change,) = between(desk((LEADS, "*"), (STAFF, "thing.*")), desk((LEADS, "*"), (STAFF, "*")))
-    assert change.message == "desk now opens `user_list` (read: `GET /users`) to callers with scope `staff`"
+    assert change.message == (
+        "desk now opens `user_list` (read: `GET /users`) to callers with scope `staff`; "
+        "it is unpinned; returns everything that the API sends"
+    )
 
 
 def test_the_order_of_grants_changes_no_lock():

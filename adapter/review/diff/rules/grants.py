@@ -11,6 +11,7 @@ from adapter.review.diff.change import twin
 from adapter.review.diff.findings import CallersLost, CallersReplaced, DiffFinding, GlobsChanged, ToolClosed, ToolOpened
 from adapter.review.diff.pair import LockPair
 from adapter.review.diff.rules.approval import loosenings
+from adapter.review.diff.rules.secrets import SecretFields
 from adapter.review.lock.to_text import as_data
 from adapter.review.lock.types import LockedRoute
 from adapter.review.lock.yaml_writer import inline
@@ -24,7 +25,7 @@ class _Opening:
     tools: set[str] = field(default_factory=set)
 
 
-def access_findings(pair: LockPair) -> Iterator[DiffFinding]:
+def access_findings(pair: LockPair, secrets: SecretFields) -> Iterator[DiffFinding]:
     _claim_in_grants(pair, "to", "source", "tools")
     pair.entries.claim("tools")
     # A tool that is gone may have left its name to another.
@@ -36,7 +37,8 @@ def access_findings(pair: LockPair) -> Iterator[DiffFinding]:
             continue
         for name in tools:
             entry = pair.new.tools[name].value
-            yield DiffFinding("tool-added", ToolOpened(entry, opening.to), name, RISKS.index(entry.risk))
+            fact = ToolOpened(entry, opening.to, secrets.of(name, entry, pair.new))
+            yield DiffFinding("tool-added", fact, name, RISKS.index(entry.risk))
     for opening, after, tools in _only_in(old, new):
         if after is None:
             yield from (DiffFinding("tool-removed", ToolClosed(opening.to), name) for name in tools)

@@ -22,6 +22,7 @@ from adapter.review.diff.findings import (
 )
 from adapter.review.diff.pair import LockPair
 from adapter.review.diff.rules.grants import access_findings, glob_findings
+from adapter.review.diff.rules.secrets import SecretFields
 from adapter.review.diff.rules.settings import SETTINGS, setting_findings
 from adapter.review.diff.rules.tenants import tenant_findings
 from adapter.review.diff.rules.tool import ToolRules
@@ -33,10 +34,10 @@ _OF_STORAGE = ("database", "redis", "audit")
 _OF_APPROVERS = ("allow_requester", "approval_ttl", "approval_webhook")
 
 
-def added_route(lock: Lock) -> list[DiffFinding]:
+def added_route(lock: Lock, secrets: SecretFields) -> list[DiffFinding]:
     pair = LockPair(_nothing(lock.route), lock)
     found = [DiffFinding("route-added", RouteAdded(len(lock.tools), lock.head.identity.issuer))]
-    found += (*access_findings(pair), *_sources(pair), *_approvers(pair, tightened=False))
+    found += (*access_findings(pair, secrets), *_sources(pair), *_approvers(pair, tightened=False))
     if lock.head.instructions:
         found.append(DiffFinding("instructions-changed", InstructionsGiven(lock.head.instructions)))
     return found
@@ -44,11 +45,11 @@ def added_route(lock: Lock) -> list[DiffFinding]:
 
 def removed_route(lock: Lock) -> list[DiffFinding]:
     removed = DiffFinding("route-removed", RouteRemoved(len(lock.tools)))
-    return [removed, *access_findings(LockPair(lock, _nothing(lock.route)))]
+    return [removed, *access_findings(LockPair(lock, _nothing(lock.route)), SecretFields())]
 
 
 def changed_route(pair: LockPair, tool_rules: ToolRules) -> list[DiffFinding]:
-    found = [*access_findings(pair), *_tools(pair, tool_rules)]
+    found = [*access_findings(pair, tool_rules.secrets), *_tools(pair, tool_rules)]
     found += list(glob_findings(pair, found))
     found += _approvers(pair, tightened=any(finding.kind == "approval-tightened" for finding in found))
     found += (*_upgrade(pair), *tenant_findings(pair), *_identity(pair), *_sources(pair), *_active(pair))
@@ -66,7 +67,8 @@ def _tools(pair: LockPair, tool_rules: ToolRules) -> Iterator[DiffFinding]:
     for tool in pair.changed_tools:
         if tool.former != tool.name:
             tool.differences.claim_keys(("name", "seal"))
-            yield DiffFinding("tool-renamed", Renamed(tool.former), tool.name)
+            secrets = tool_rules.secrets.of(tool.name, tool.new, pair.new)
+            yield DiffFinding("tool-renamed", Renamed(tool.former, tool.new, secrets), tool.name)
         yield from tool_rules.findings(pair, tool)
     # A definition means something only to the tools that lead to it. Each was compared, or is reported as new or gone.
     pair.entries.claim("definitions")

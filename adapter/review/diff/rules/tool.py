@@ -13,6 +13,7 @@ from adapter.review.diff.rules.bound_names import bound_name_findings
 from adapter.review.diff.rules.defaults import default_findings
 from adapter.review.diff.rules.pins import pin_findings
 from adapter.review.diff.rules.response import response_findings
+from adapter.review.diff.rules.secrets import SecretFields
 from adapter.review.diff.rules.settings import setting_findings
 from adapter.review.diff.rules.tenants import unpinned_findings
 from adapter.review.lock.types import LockedTool
@@ -35,6 +36,7 @@ class ToolRules:
 
     def __init__(self) -> None:
         self._known: dict[ToolPair, list[DiffFinding]] = {}
+        self.secrets = SecretFields()
 
     def findings(self, pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
         if tool not in self._known:

@@ -5,14 +5,15 @@ from typing import assert_never
 from adapter.model.route import Audience
 from adapter.review.diff import findings
 from adapter.review.diff.words.quoting import code, codes, from_to, now_or_no_longer
+from adapter.review.diff.words.tool import policy_of
 from adapter.review.lock.to_text import as_data
 from adapter.review.lock.types import LockedTool
 
 
 def route_predicate(fact: findings.RouteFact, tool: str, *, widens: bool) -> str:
     match fact:
-        case findings.ToolOpened(entry, to):
-            return f"now opens {tool} ({_about(entry)}) to {_who(to)}"
+        case findings.ToolOpened(entry, to, secrets):
+            return f"now opens {tool} ({_about(entry)}) to {_who(to)}; {policy_of(entry, secrets)}"
         case findings.ToolClosed(to):
             return f"no longer opens {tool} to {_who(to)}"
         case findings.CallersReplaced(tools, before, after):
@@ -75,7 +76,7 @@ def _tools(count: int) -> str:
 
 
 def _about(tool: LockedTool) -> str:
-    marks = [tool.risk, *["system"] * (tool.exposure == "system"), *["unpinned"] * bool(tool.unpinned)]
+    marks = [tool.risk, *["system"] * (tool.exposure == "system")]
     return f"{', '.join(marks)}: {code(tool.operation)}"
 
 

@@ -7,7 +7,7 @@ from adapter.policy.users import EVERY_TENANT
 from adapter.review.diff import findings
 from adapter.review.diff.words.quoting import code, codes, from_to, now_or_no_longer
 from adapter.review.lock.to_text import as_data
-from adapter.review.lock.types import LockedPin
+from adapter.review.lock.types import LockedPin, LockedTool
 from adapter.review.lock.yaml_writer import inline
 
 _RETURNED = {"all": "everything that the API sends", "declared": "every field that the spec declares"}
@@ -21,8 +21,8 @@ _NOVELTIES = {
 
 def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
     match fact:
-        case findings.Renamed(former):
-            return f"renames {code(former)} to {tool}"
+        case findings.Renamed(former, entry, secrets):
+            return f"renames {code(former)} to {tool}; {policy_of(entry, secrets)}"
         case findings.RiskChanged(was, now, reason):
             return f"{'lowers' if widens else 'raises'} the risk of {tool} {from_to(was, now)}{_why(reason) * widens}"
         case findings.OpenedBelowRisk(derived, risk, reason):
@@ -68,6 +68,24 @@ def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
         case findings.ReturnsChanged():
             return f"now returns {_returned(fact.after)} through {tool}; before, {_returned(fact.before)}"
     assert_never(fact)
+
+
+def policy_of(tool: LockedTool, secrets: list[str]) -> str:
+    """What a reviewer would otherwise look up in the lock, for a tool that is new under its name."""
+    pins = [f"{code(argument)} to {_filling(pin)}" for argument, pin in tool.pins.items()]
+    returns = _RETURNED[tool.returned] if isinstance(tool.returned, str) else codes(tool.returned) or "nothing"
+    parts = (
+        (pins, f"pins {', '.join(pins)}"),
+        (not pins and not tool.unpinned, "has no pins"),
+        (tool.unpinned, "is unpinned" + f", by choice{_why(tool.reason)}" * tool.unpinned_accepted),
+        (tool.free, f"frees {codes(tool.free)}"),
+        (tool.open, "is `open` to undeclared fields"),
+        (tool.allow_slash, f"allows a slash in {codes(tool.allow_slash)}"),
+        (tool.idempotent, "is `idempotent`"),
+        (True, f"returns {returns}"),
+        (secrets, f"may show a secret in {codes(secrets)}"),
+    )
+    return "it " + "; ".join(words for holds, words in parts if holds)
 
 
 def _why(reason: str) -> str:
