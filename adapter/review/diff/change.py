@@ -1,7 +1,9 @@
 """What a diff gives: changes, whose kinds are listed worst first and each have a direction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
+
+from adapter.review.diff.findings import DiffFinding
 
 Direction: TypeAlias = Literal["widens", "review", "narrows"]
 
@@ -59,6 +61,7 @@ class Change:
     direction: Direction
     message: str
     """One line of Markdown. Whatever it takes from a project or a spec is inside a code span."""
+    finding: DiffFinding = field(compare=False, repr=False)
 
 
 def twin(kind: str, *, widens: bool) -> str:

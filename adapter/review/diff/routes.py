@@ -58,5 +58,7 @@ def _dotted(path: KeyPath) -> str:
 def _in_words(found: list[tuple[str, DiffFinding]]) -> list[Change]:
     """Findings that read the same are one change."""
     said = cache(predicate)  # Routes share their findings.
-    sentences = dict.fromkeys((route, each.tool, each.kind, said(each)) for route, each in found)
-    return [Change(route, tool, kind, KINDS[kind], f"{route} {words}") for route, tool, kind, words in sentences]
+    changes = (
+        Change(route, each.tool, each.kind, KINDS[each.kind], f"{route} {said(each)}", each) for route, each in found
+    )
+    return list(dict.fromkeys(changes))

@@ -5,15 +5,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from adapter.review.diff.change import KINDS, Change
-from adapter.review.diff.words.quoting import code, codes
+from adapter.review.diff.change import Change
+from adapter.review.diff.words.quoting import code
 from adapter.review.lock.file import Lock, lock_file
+from adapter.review.output.lines import Line, lines_of, routes_of
 
 MAX_COMMENT = 60_000
 """In bytes. GitHub takes 65,536 characters in a comment, and a workflow adds a few of its own."""
 MAX_ANNOTATIONS = 10
 """Of one level, which is as many as GitHub shows for a step."""
 
+_JSON_FIELDS = ("route", "tool", "kind", "direction", "message")
 _FOLD_FROM = 8
 _SHOWN = (1000, 300, 100, 50, 20, 10, 5, 2, 1, 0)
 _HEADINGS = {"widens": "Widens", "review": "Needs review", "narrows": "Narrows"}
@@ -29,18 +31,18 @@ def summary(changes: Sequence[Change], base: str) -> str:
 
 
 def as_text(changes: Sequence[Change], base: str) -> str:
-    lines = [f"{change.direction:<8} {change.message}" for change in changes]
+    lines = [f"{line.changes[0].direction:<8} {line.text(whole=True)}" for line in lines_of(changes)]
     return "\n".join([*lines, *[""] * bool(lines), summary(changes, base)])
 
 
 def as_json(changes: Sequence[Change]) -> str:
-    rows = [{field: getattr(change, field) for field in Change.__slots__} for change in changes]
+    rows = [{field: getattr(change, field) for field in _JSON_FIELDS} for change in changes]
     return json.dumps({"changes": rows}, ensure_ascii=False)
 
 
 def as_markdown(changes: Sequence[Change], base: str) -> str:
     """Every kind of change keeps its count and routes; the longest lists are cut until the whole fits a comment."""
-    groups = [list(group) for _, group in groupby(changes, lambda change: change.kind)]
+    groups = [list(group) for _, group in groupby(lines_of(changes), lambda line: line.changes[0].kind)]
     pages = (_page(groups, shown, summary(changes, base)) for shown in _SHOWN)
     return next(page for page in pages if len(page.encode()) <= MAX_COMMENT)
 
@@ -56,38 +58,32 @@ def as_annotations(changes: Sequence[Change], base: str, locks: Mapping[str, Loc
             where = f"file={file},line={_line(locks[change.route], change.tool)}"
             lines.append(f"::{level} {where},title={direction}%3A {change.kind}::{_data(change.message)}")
         if rest := own[len(shown) :]:
-            lines.append(f"::{level} title={direction}::{_data(f'{len(rest):,} more in {_routes(rest)}: see the log')}")
+            lines.append(
+                f"::{level} title={direction}::{_data(f'{len(rest):,} more in {routes_of(rest)}: see the log')}"
+            )
     return "\n".join([*lines, as_text(changes, base)])
 
 
-def _page(groups: list[list[Change]], shown: int, opening: str) -> str:
+def _page(groups: list[list[Line]], shown: int, opening: str) -> str:
     blocks = ["## Exposure", opening]
-    for direction, of_direction in groupby(groups, lambda group: KINDS[group[0].kind]):
+    for direction, of_direction in groupby(groups, lambda group: group[0].changes[0].direction):
         blocks.append(f"### {_HEADINGS[direction]}")
         blocks += [_group(group, shown) for group in of_direction]
     return "\n\n".join(blocks)
 
 
-def _group(group: list[Change], shown: int) -> str:
+def _group(lines: list[Line], shown: int) -> str:
+    group = [change for line in lines for change in line.changes]
     title = group[0].kind.replace("-", " ").capitalize()
-    alike: dict[str, list[Change]] = {}
-    for change in group:
-        alike.setdefault(change.message.removeprefix(change.route), []).append(change)
-    lines = list(alike.values())
-    items = [f"- {first.message}" + (f" (also in {_routes(more)})" if more else "") for first, *more in lines[:shown]]
-    if rest := [change for line in lines[shown:] for change in line]:
-        items.append(f"- {len(rest):,} more in {_routes(rest)}; `adapter diff` lists them all")
+    items = [f"- {line.text(whole=False)}" for line in lines[:shown]]
+    if rest := [change for line in lines[shown:] for change in line.changes]:
+        items.append(f"- {len(rest):,} more in {routes_of(rest)}; `adapter diff` lists them all")
     if len(lines) < _FOLD_FROM:
         return "\n".join([f"**{title}**", "", *items])
     # The worst few stay in sight. HTML holds only our own words, since Markdown is not read inside a tag.
     top, folded = items[:3], items[3:]
     fold = ["", "<details><summary>The rest</summary>", "", *folded, "", "</details>"] if folded else []
-    return "\n".join([f"**{title}**: {len(group):,} in {_routes(group)}", "", *top, *fold])
-
-
-def _routes(changes: Sequence[Change]) -> str:
-    routes = sorted({change.route for change in changes})
-    return codes(routes) if len(routes) <= 4 else f"{len(routes):,} routes"
+    return "\n".join([f"**{title}**: {len(group):,} in {routes_of(group)}", "", *top, *fold])
 
 
 def _line(lock: Lock, tool: str | None) -> int:

@@ -9,9 +9,9 @@ from adapter.review.diff.words.settings import setting_predicate
 from adapter.review.diff.words.tool import tool_predicate
 
 
-def predicate(finding: DiffFinding) -> str:
-    """The sentence after the route's name. The functions that it calls get the tool's name as a code span."""
-    fact, tool = finding.fact, code(finding.tool) if finding.tool else ""
+def predicate(finding: DiffFinding, tool: str = "") -> str:
+    """The sentence after the route's name. `tool` is what to call its tool, by default its name in a code span."""
+    fact, tool = finding.fact, tool or (code(finding.tool) if finding.tool else "")
     widens = KINDS[finding.kind] == "widens"
     if isinstance(fact, SettingChanged):
         return setting_predicate(fact, tool)
