@@ -93,8 +93,7 @@ def _flow(value: Json, room: int) -> str | None:
         return text if len(value) <= room and len(text := _text(value, True)) <= room else None
     if not isinstance(value, _COLLECTION):
         return _literal(value)
-    # An item takes three characters at least, with its comma.
-    if 3 * len(value) > max(room, 0) or (isinstance(value, BlockMapping) and room <= WIDTH):
+    if isinstance(value, BlockMapping) and room <= WIDTH:
         return None
     keyed = isinstance(value, dict)
     parts = []

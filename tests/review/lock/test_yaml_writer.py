@@ -43,3 +43,9 @@ def test_invisible_text_is_shown_and_other_scripts_are_not_escaped():
 
 def test_prose_keeps_its_lines():
     assert emit({"description": "One.\n\nTwo."}) == "description: |-\n  One.\n\n  Two.\n"
+
+
+def test_a_final_number_may_pass_the_width_as_it_does_in_released_locks():
+    key = "k" * 113
+    assert emit({key: [1, 5]}) == f"{key}: [1, 5]\n"
+    assert emit({f"{key}k": [1, 5]}) == f"{key}k:\n  - 1\n  - 5\n"
