@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from adapter.model.values import Json, JsonObject, same_value
 from adapter.openapi.styles import spell
 from adapter.policy.arguments.errors import NOT_YOURS, UnfitPin
 from adapter.policy.arguments.json_patch import PatchStep, patch_step, pointer_keys
-from adapter.schema.merge import type_of
+from adapter.schema.merge import nested, type_of
 from adapter.schema.name_search import Match, NameSearch, leads_into
 from adapter.schema.normalise import MAX_DEPTH, MAX_PROBLEMS, Fields, Where
 
@@ -25,8 +24,7 @@ _ANYTHING = Fields([], {}, {})
 Problems = Iterator[tuple[Where, str]]
 
 
-@dataclass(frozen=True, slots=True)
-class PinValues:
+class PinValues(NamedTuple):
     """What one caller's pins stand for."""
 
     by_name: Mapping[str, Json]
@@ -56,12 +54,21 @@ class BoundNames:
         self._layout, self._fields, self._free = layout, fields, frozenset(tool.free)
         self._pinned = frozenset(pin.argument for pin in tool.bound)
         self._all = self._pinned.union(tool.barred)
+        self._dotted = frozenset(name for name in self._all if "." in name)
         self._search = NameSearch.for_hidden(layout, tool.operation.schema["properties"], self._pinned, tool.barred)
 
     def is_barred(self, key: str) -> bool:
         """Whether a field of this name is refused wherever it is."""
         names = self._search.member(Match(), key).names
         return bool(names) and names.isdisjoint(self._pinned)
+
+    def may_fill(self, schema: JsonObject) -> bool:
+        """Whether the schema could require a field that a pin binds."""
+        if self._pinned & self._dotted or any(map(self.pin_at, map(self.argument, schema.get("required", ())))):
+            return True
+        inner = (each for root in (schema, *schema.get("$defs", {}).values()) for each in nested(root))
+        required = {key for each in inner for key in each.get("required", ())}
+        return any(self._search.member(Match(), key).names & self._pinned for key in required)
 
     def argument(self, name: str) -> Spot:
         return Spot((name,), name, self._search.argument(name), self._fields.field(name))
@@ -79,8 +86,18 @@ class BoundNames:
 
     def problems(self, arguments: JsonObject, pins: PinValues) -> list[tuple[Where, str]]:
         """For cleaned arguments. Raises UnfitPin when a pinned name appears and its claim is of no use."""
-        found = (each for name, value in arguments.items() for each in self._named(value, self.argument(name), pins))
-        return list(islice(found, MAX_PROBLEMS + 1))
+        found: list[tuple[Where, str]] = []
+        for name, value in arguments.items():
+            matters = name == self._layout.whole or self._may_matter(value, self._search.argument(name))
+            if matters and len(found) <= MAX_PROBLEMS:
+                found += islice(self._named(value, self.argument(name), pins), MAX_PROBLEMS + 1)
+        return found
+
+    def _may_matter(self, value: Json, match: Match) -> bool:
+        """Most values are plain ones under other names, and this is all that they cost."""
+        if match.names or match.inside or match.begun or type(value) in (dict, list):
+            return True
+        return type(value) is str and ("{" in value or "[" in value)
 
     def _binding(self, spot: Spot) -> frozenset[str]:
         """The names that decide here. A dotted path beats a name, and a pin beats an omission."""
@@ -88,8 +105,8 @@ class BoundNames:
         if not names or spot.path in self._free:
             return frozenset()
         if spot.path in self._layout.address:  # It cannot be left out, and it is no field of any object.
-            return frozenset(name for name in names & self._pinned if "." not in name)
-        names = frozenset(name for name in names if "." in name) or names
+            return (names & self._pinned) - self._dotted
+        names = names & self._dotted or names
         return names & self._pinned or names
 
     def _named(self, value: Json, spot: Spot, pins: PinValues) -> Problems:
@@ -97,8 +114,10 @@ class BoundNames:
             yield from self._within(value, spot, pins)
         elif names.isdisjoint(self._pinned):
             yield spot.where, _BARRED
-        elif not all(name in spot.match.names and _agrees(value, pins.at(name, spot.fields)) for name in sorted(names)):
-            yield spot.where, NOT_YOURS
+        else:
+            for name in sorted(names):
+                if name not in spot.match.names or not _agrees(value, pins.at(name, spot.fields)):
+                    yield spot.where, NOT_YOURS
 
     def _within(self, value: Json, spot: Spot, pins: PinValues) -> Problems:
         if len(spot.where) > MAX_DEPTH + 1:
@@ -109,7 +128,8 @@ class BoundNames:
             yield spot.where, _REPLACES
         elif type(value) is list:
             for index, item in enumerate(value):
-                yield from self._within(item, self.item(spot, index), pins)
+                if self._may_matter(item, spot.match):
+                    yield from self._within(item, self.item(spot, index), pins)
         elif type(value) is str and value.lstrip()[:1] in ("{", "[") and self._reads_as_json(spot):
             yield from self._json_text(value, spot, pins)
 
@@ -117,6 +137,8 @@ class BoundNames:
         declared = self._layout.patch and spot.path == self._layout.whole
         step = patch_step(record, declared=declared)
         for key, value in record.items():
+            if not self._may_matter(value, self._search.member(spot.match, key)):
+                continue
             member = self.member(spot, key)
             if step is None or key not in step.values or self._binding(member):
                 yield from self._named(value, member, pins)
@@ -211,6 +233,8 @@ def _can_stand_for(claim: Json, types: Collection[str]) -> bool:
 
 
 def _agrees(value: Json, pinned: Json) -> bool:
-    if isinstance(pinned, list | dict) or isinstance(value, list | dict) or value is None:
-        return same_value(value, pinned)
-    return same_value(value, pinned) or (type(value) is str and value == spell(pinned)) or spell(value) == pinned
+    """A number and its digits agree, because one place may declare as text what another declares as a number."""
+    if type(value) is str and type(pinned) is str:
+        return value == pinned
+    are_plain = {type(value), type(pinned)} <= {str, int, float, bool}
+    return same_value(value, pinned) or (are_plain and spell(value) == spell(pinned))

@@ -32,7 +32,9 @@ class Checker:
         self._layout, self._protection = layout, protection
         self._fields = Fields([schema], defs, {})
         self._names = BoundNames(capability, layout, self._fields) if capability.bound or capability.barred else None
-        self._required = RequiredPins(self._names, self._fields) if self._names and capability.bound else None
+        self._required = (
+            RequiredPins(self._names, self._fields) if self._names and self._names.may_fill(schema) else None
+        )
         self._constants = {pin.argument: pin.value for pin in capability.bound if pin.claim is None}
         if (names := self._names) and capability.barred:
             # An omitted name is not sent even where the spec requires it.

@@ -11,6 +11,7 @@ from adapter.schema.lookalike_names import plain
 
 _WITH_VALUE = frozenset(("add", "replace", "test"))
 _OPS = _WITH_VALUE | {"remove", "move", "copy"}
+_OP_KEYS = frozenset(("op", "Op", "oP", "OP"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +27,11 @@ class PatchStep:
 
 def patch_step(record: JsonObject, *, declared: bool) -> PatchStep | None:
     """`declared` says that the media type makes it one, whatever its `op`."""
-    if not declared and not any(type(value) is str and len(value) < 20 and _is_op(value) for value in record.values()):
+    if not declared and _OP_KEYS.isdisjoint(record):
         return None
     ops = [str(record[key]).strip().lower() for key in _keys(record, "op")]
     paths, origins = ([key for key in _keys(record, name) if type(record[key]) is str] for name in ("path", "from"))
-    if not paths or not (declared or any(map(_is_op, ops))):
+    if not paths or not (declared or _OPS.intersection(ops)):
         return None
     values = _keys(record, "value")
     return PatchStep(paths, origins, values, bool(ops and values) and _WITH_VALUE.issuperset(ops))
@@ -39,10 +40,6 @@ def patch_step(record: JsonObject, *, declared: bool) -> PatchStep | None:
 def pointer_keys(pointer: str) -> list[str]:
     """There are none for the whole document."""
     return [token.replace("~1", "/").replace("~0", "~") for token in pointer.split("/") if token]
-
-
-def _is_op(text: str) -> bool:
-    return text.strip().lower() in _OPS
 
 
 def _keys(record: Iterable[str], name: str) -> list[str]:

@@ -150,6 +150,7 @@ def test_a_merge_patch_cannot_remove_a_bound_field():
     tool = bound(body=content(record(cart=record(tenant_id=TEXT, is_admin=FLAG, note=TEXT)), MERGE))
     outcomes = [tool.outcome({"cart": {name: None}}) for name in ("note", "tenant_id", "is_admin")]
     assert outcomes == [OK, REFUSED, REFUSED]
+    assert bound(body=content({}, MERGE)).outcome({"body": None}) == REFUSED
 
 
 def test_free_exempts_one_path_in_one_spelling():
