@@ -42,3 +42,13 @@ def test_text_names_every_tool_of_a_line_and_markdown_counts_the_rest():
     (text,), (markdown,) = (lines_with("iban", form(changes, "main")) for form in (as_text, as_markdown))
     assert text.count("`bill_get_") == 20
     assert markdown.count("`bill_get_") == 12 and markdown.endswith("and 8 more")
+
+
+def test_a_shared_enum_is_one_line_under_every_name():
+    def lock(*options):
+        schema = {"$ref": "#/components/schemas/State"}
+        paths = {f"/{n}": {"get": {"parameters": [{"name": n, "in": "query", "schema": schema}]}} for n in ("a", "b")}
+        return compiled(spec_of(paths, {"State": {"enum": options}})).lock
+
+    changes = diff_locks({"desk": lock("open")}, {"desk": lock("open", "void")})
+    assert len(changes) == 2 and len(lines_with("void", as_text(changes, "main"))) == 1

@@ -366,5 +366,3 @@ class DiffFinding:
     tool: str | None = None
     weight: int = 0
     """Within a kind, the heavier comes first."""
-    definition: str | None = None
-    """The shared schema or shape that it was found in."""

@@ -79,10 +79,10 @@ def test_the_rules_claim_what_they_report(change):
         assert findings and pair.unclaimed() == []
 
 
-def test_a_finding_in_a_shared_schema_names_it():
+def test_a_finding_in_a_shared_schema_claims_it():
     pair, findings = judged(things().content, things("z"))
-    found = {(finding.kind, finding.definition) for finding in findings}
-    assert found == {("argument-added", "api/in/Part"), ("field-added", "api/out/Part")}
+    found = {(finding.kind, finding.fact.path) for finding in findings}
+    assert found == {("argument-added", "part.z"), ("field-added", "z")}
     assert pair.unclaimed() == []
 
 

@@ -50,8 +50,6 @@ class _Place(NamedTuple):
     """Under an `allOf`. Where its branches' types conflict the validator picks one, so a new type may accept more."""
     argument: str | None = None
     """The one that it is in."""
-    definition: str | None = None
-    """The innermost that both schemas refer to on the way here."""
 
     @property
     def dotted(self) -> str:
@@ -105,8 +103,6 @@ class _SchemaComparison:
                     yield self.treated(kind, place, "accepted" if before is False else "refused")
             elif not self.same(before, after) and (key not in self.seen or before is True or after is True):
                 self.seen[key] = before, after  # Kept, so that their ids are not used again.
-                if isinstance(after, dict) and "$ref" in after and before == after:
-                    place = place._replace(definition=after["$ref"])
                 yield from self.node(resolved(before, self.pair.old), resolved(after, self.pair.new), place)
 
     def node(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
@@ -132,9 +128,9 @@ class _SchemaComparison:
                 kind = "description-changed" if keyword in PROSE else "constraint-changed"
                 before, after = old.get(keyword), new.get(keyword)
                 if same_value(before, after):
-                    yield self.found(kind, place, KeywordTouched(place.path, keyword))
+                    yield self.found(kind, KeywordTouched(place.path, keyword))
                 else:
-                    yield self.found(kind, place, KeywordChanged(place.path, keyword, before, after))
+                    yield self.found(kind, KeywordChanged(place.path, keyword, before, after))
 
     def constraint(
         self, constraint: Constraint, old: JsonObject, new: JsonObject, place: _Place
@@ -146,19 +142,19 @@ class _SchemaComparison:
         # Two patterns cannot be ordered. Any other exchange accepts something new for certain.
         certain = not (tighter and "pattern" in after) if looser else tighter and not (place.merged and "type" in after)
         if "pattern" in after and usable_pattern(after["pattern"]) is None:
-            yield self.found("constraint-changed", place, PatternUnenforced(place.path, after["pattern"]))
+            yield self.found("constraint-changed", PatternUnenforced(place.path, after["pattern"]))
             return
         kind = twin("constraint-loosened", widens=looser) if certain else "constraint-changed"
         effect: Strictness | None = None if looser == tighter else "looser" if looser else "tighter"
         was, now = options(before), options(after)
         if was is not None and now is not None and (looser or tighter):
             values = [now[text] for text in now if text not in was] or [was[text] for text in was if text not in now]
-            yield self.found(kind, place, OptionsChanged(place.path, values, accepted=looser))
+            yield self.found(kind, OptionsChanged(place.path, values, accepted=looser))
         elif len(keywords := before.keys() | after.keys()) == 1:
             (key,) = keywords
-            yield self.found(kind, place, KeywordChanged(place.path, key, old.get(key), new.get(key), effect))
+            yield self.found(kind, KeywordChanged(place.path, key, old.get(key), new.get(key), effect))
         else:
-            yield self.found(kind, place, KeywordChanged(place.path, None, before or None, after or None, effect))
+            yield self.found(kind, KeywordChanged(place.path, None, before or None, after or None, effect))
 
     def properties(self, old: JsonObject, new: JsonObject, place: _Place) -> Iterator[DiffFinding]:
         if self.apart:
@@ -205,13 +201,13 @@ class _SchemaComparison:
         before, after = self.others(old, place), self.others(new, place)
         said = [side.get("additionalProperties") for side in (old, new)]
         if before is False and after is not False:
-            yield self.found("constraint-loosened", place, UndeclaredChanged(place.path, accepted=True))
+            yield self.found("constraint-loosened", UndeclaredChanged(place.path, accepted=True))
         elif after is False and before is not False:
             # Another branch may keep the object open, and then nothing checks those fields any more.
             kind = "constraint-changed" if place.composed else "constraint-tightened"
-            yield self.found(kind, place, UndeclaredChanged(place.path, accepted=False))
+            yield self.found(kind, UndeclaredChanged(place.path, accepted=False))
         elif place.composed and not same_value(*said) and not all(isinstance(each, dict) for each in said):
-            yield self.found("constraint-changed", place, KeywordChanged(place.path, "additionalProperties", *said))
+            yield self.found("constraint-changed", KeywordChanged(place.path, "additionalProperties", *said))
         else:
             self.waiting.append((before, after, place.inside("*")))
 
@@ -239,7 +235,7 @@ class _SchemaComparison:
         come = [branch for branch in new if not any(self.same(other, branch) for other in old)]
         if keyword == "allOf" and not (gone or come) and not self.same(old, new):
             # The first of two types or defaults stands.
-            yield self.found("constraint-changed", place, KeywordChanged(place.path, keyword, old, new))
+            yield self.found("constraint-changed", KeywordChanged(place.path, keyword, old, new))
         if len(gone) == len(come):
             self.waiting += [(before, after, place) for before, after in zip(gone, come, strict=True)]
             return
@@ -249,7 +245,7 @@ class _SchemaComparison:
             kind = "constraint-changed"  # A branch also declares fields, and so opens or closes the others.
         else:
             kind = "constraint-tightened"
-        yield self.found(kind, place, KeywordChanged(place.path, keyword, gone or None, come or None))
+        yield self.found(kind, KeywordChanged(place.path, keyword, gone or None, come or None))
 
     def same(self, old: Json, new: Json) -> bool:
         return old == new and same_value(old, new) and not self.refers_to_a_change(new)
@@ -261,7 +257,7 @@ class _SchemaComparison:
         return isinstance(node, list) and any(map(self.refers_to_a_change, node))
 
     def treated(self, kind: str, place: _Place, now: Treatment) -> DiffFinding:
-        return self.found(kind, place, ArgumentChanged(place.path, now))
+        return self.found(kind, ArgumentChanged(place.path, now))
 
-    def found(self, kind: str, place: _Place, fact: SchemaFact) -> DiffFinding:
-        return DiffFinding(kind, fact, self.tool, definition=place.definition)
+    def found(self, kind: str, fact: SchemaFact) -> DiffFinding:
+        return DiffFinding(kind, fact, self.tool)

@@ -25,7 +25,6 @@ class _Side(NamedTuple):
 class _Field(NamedTuple):
     path: str | None
     inside: list[str]
-    definition: str | None = None
 
 
 def response_findings(pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
@@ -36,13 +35,13 @@ def response_findings(pair: LockPair, tool: ToolPair) -> list[DiffFinding]:
         kind = twin("field-added", widens=breadth(after) > breadth(before))
         found.append(DiffFinding(kind, ReturnsChanged(before, after), tool.name, 1))
     for readable, side, other in ((True, new, old), (False, old, new)):
-        for path, inside, definition in _gained(side, other, pair.touched):
+        for path, inside in _gained(side, other, pair.touched):
             if not readable and path is not None and _still_passes(path, new):
                 undeclared = ResponseFieldUndeclared(path)
-                found.append(DiffFinding("field-undeclared", undeclared, tool.name, definition=definition))
+                found.append(DiffFinding("field-undeclared", undeclared, tool.name))
                 continue
             fact = ResponseFieldChanged(path, inside, readable)
-            found.append(DiffFinding(twin("field-added", widens=readable), fact, tool.name, definition=definition))
+            found.append(DiffFinding(twin("field-added", widens=readable), fact, tool.name))
     tool.differences.claim_keys(("returns", "response"))
     return found
 
@@ -56,9 +55,9 @@ def _gained(side: _Side, other: _Side, touched: set[str]) -> Iterator[_Field]:
         yield _Field(None, [])
     paths = () if same_rule else listed(side.tool.returned)
     yield from (_Field(path, []) for path in paths if not _passes(path, other))
-    for path, inside, definition in _only_in(side, other, touched):
+    for path, inside in _only_in(side, other, touched):
         if not any(is_under(longer, path) for longer in paths):
-            yield _Field(path, inside, definition)
+            yield _Field(path, inside)
 
 
 def _still_passes(path: str, side: _Side) -> bool:
@@ -89,31 +88,30 @@ def _is_scalar(path: str, side: _Side) -> bool:
     return not fields
 
 
-def _only_in(side: _Side, other: _Side, touched: set[str]) -> Iterator[tuple[str, list[str], str | None]]:
+def _only_in(side: _Side, other: _Side, touched: set[str]) -> Iterator[tuple[str, list[str]]]:
     """The declared fields that only the first entry has.
 
-    Each comes at its shortest path, with the fields inside it and the definition that both entries have there.
+    Each comes at its shortest path, with the fields inside it.
     """
     returns = side.tool.returned
-    waiting: deque[tuple[WrittenShape, WrittenShape, str, str | None]] = deque([(side.shape, other.shape, "", None)])
+    waiting: deque[tuple[WrittenShape, WrittenShape, str]] = deque([(side.shape, other.shape, "")])
     seen = set()
     while waiting:
-        shape, other_shape, path, definition = waiting.popleft()
+        shape, other_shape, path = waiting.popleft()
         both = tuple(each if isinstance(each, str) else id(each) for each in (shape, other_shape))
         is_shared = isinstance(shape, str) and shape == other_shape
         if both in seen or (is_shared and shape not in touched):
             continue
         seen.add(both)
-        definition = shape if is_shared else definition
         fields, others = fields_of(shape, side.lock), fields_of(other_shape, other.lock)
         for key, inner in fields.items():
             if key in others:
                 if inner:
-                    waiting.append((inner, others[key], f"{path}{field_name(key)}.", definition))
+                    waiting.append((inner, others[key], f"{path}{field_name(key)}."))
             # A listed path lets all of an object through, declared or not, but not an object in place of a scalar.
             elif key != ANYTHING or returns == "declared" or (returns != "all" and not others):
                 inside = [field_name(name) for name in fields_of(inner, side.lock) if name != ANYTHING]
-                yield path + field_name(key), inside, definition
+                yield path + field_name(key), inside
         if OTHERS in fields:  # A field that is no longer named now has the shape of the map's values.
             unnamed = (key for key in others if key not in fields)
-            waiting += [(fields[OTHERS], others[key], f"{path}{key}.", definition) for key in unnamed]
+            waiting += [(fields[OTHERS], others[key], f"{path}{key}.") for key in unnamed]
