@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install run demo test test-upgrade test-outside lint bench soak pins
+.PHONY: install run demo test test-upgrade test-outside lint bench soak oracle pins
 
 install: $(INSTALLED)
 
@@ -41,6 +41,9 @@ bench: install
 
 soak: install
 	$(BIN)/python -m benchmarks.soak $(ARGS)
+
+oracle: install
+	$(BIN)/python -m tests.oracle.run $(ARGS)
 
 pins: install
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml -o requirements.txt
