@@ -13,7 +13,7 @@ from tests.oracle.shapes import Shape
 from tests.oracle.version import Sent
 
 VALUES = {
-    "string": ["acme", "open", "paid", "void", "globex", "me", "initech", "eu", "a/b", "", "10"],
+    "string": ["acme", "open", "paid", "void", "globex", "me", "initech", "eu", "a/b", "a,b", "", "10"],
     "integer": [10, 1, 0, 15, 100, 101, 500, 1000],
     "number": [10, 1, 0, 15, 100, 101, 500, 1000, 10.5],
     "boolean": [False, True],

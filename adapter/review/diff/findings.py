@@ -189,6 +189,12 @@ class ApprovalChanged(NamedTuple):
     reason: str
 
 
+class ConditionsUnguarded(NamedTuple):
+    """No condition tests these any more, so their lookalikes are no longer refused."""
+
+    params: list[str]
+
+
 class ApprovalReworded(NamedTuple):
     before: Approval
     after: Approval
@@ -283,6 +289,7 @@ ToolFact: TypeAlias = (
     | OpenedBelowRisk
     | ApprovalChanged
     | ApprovalReworded
+    | ConditionsUnguarded
     | OpenedWithLessApproval
     | PinSet
     | PinRemoved

@@ -8,12 +8,14 @@ from adapter.review.diff.change import twin
 from adapter.review.diff.findings import (
     ApprovalChanged,
     ApprovalReworded,
+    ConditionsUnguarded,
     DiffFinding,
     OpenedBelowRisk,
     OpenedWithLessApproval,
     RiskChanged,
 )
-from adapter.review.diff.pair import ToolPair
+from adapter.review.diff.pair import LockPair, ToolPair
+from adapter.review.diff.rules.schemas import inner_schemas, reading_schemas, takes_any_key
 from adapter.review.lock.types import NEVER, LockedTool
 
 
@@ -30,7 +32,7 @@ def risk_findings(tool: ToolPair, *, scope_is_needed: bool) -> Iterator[DiffFind
         yield DiffFinding(kind, RiskChanged(old.risk, new.risk, new.reason), tool.name)
 
 
-def approval_findings(tool: ToolPair) -> Iterator[DiffFinding]:
+def approval_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]:
     tool.differences.claim("approval")
     before, after = tool.old.approval or NEVER, tool.new.approval or NEVER
     if not tool.differences.at("approval") or before == after == NEVER:
@@ -42,6 +44,21 @@ def approval_findings(tool: ToolPair) -> Iterator[DiffFinding]:
         yield DiffFinding(kind, ApprovalChanged(before, after, tool.new.reason), tool.name)
     else:
         yield DiffFinding("other-change", ApprovalReworded(before, after), tool.name)
+    untested = sorted({each.param for each in before.when} - {each.param for each in after.when})
+    if untested and not loosened and _can_be_disguised(pair, tool):
+        yield DiffFinding("constraint-changed", ConditionsUnguarded(untested), tool.name)
+
+
+def _can_be_disguised(pair: LockPair, tool: ToolPair) -> bool:
+    """A condition also refuses what could slip past it: a key spelt like its own, or a comma in an item of a list."""
+    new = tool.new
+    with reading_schemas(tool.name):
+        if new.open or any(map(takes_any_key, inner_schemas(new, pair.new))):
+            return True
+        plain_values = ("string", "number", "integer", "boolean")
+        return any(
+            new.arguments[name].get("type") not in plain_values for name in new.parameters.keys() & new.arguments
+        )
 
 
 def loosenings(name: str, tool: LockedTool) -> Iterator[DiffFinding]:

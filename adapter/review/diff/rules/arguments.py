@@ -216,6 +216,8 @@ class _SchemaComparison:
         said = schema.get("additionalProperties")
         if self.is_open(place):
             return said or True
+        if self.entry.open and place.path and not schema.get("properties"):
+            return said or True  # In a parameter of an open tool, only a declared field closes an object.
         is_open = "patternProperties" in schema or (bool(place.path) and not schema.get("properties"))
         return is_open if said is None else said
 

@@ -2,20 +2,15 @@
 
 from collections.abc import Iterator
 
-from adapter.model.values import JsonObject
 from adapter.policy.rules.pins import fill_alike
 from adapter.review.diff.change import twin
-from adapter.review.diff.findings import BarredChanged, BoundChanged, DiffFinding, FreeChanged
+from adapter.review.diff.findings import ArgumentChanged, BarredChanged, BoundChanged, DiffFinding, FreeChanged
 from adapter.review.diff.pair import LockPair, ToolPair
 from adapter.review.diff.rules.pins import was_held
-from adapter.review.diff.rules.schemas import callers_schema
+from adapter.review.diff.rules.schemas import inner_schemas, takes_any_key
 from adapter.review.lock.file import Lock
 from adapter.review.lock.types import LockedPin, LockedTool
-from adapter.schema import merge
-from adapter.schema.lenient import listed
-from adapter.schema.lookalike_names import plain
-
-_SAY_MORE = ("properties", "$ref", "allOf", "anyOf", "enum", "const", "readOnly")
+from adapter.schema.lookalike_names import plain, readings
 
 
 def bound_name_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]:
@@ -30,6 +25,8 @@ def bound_name_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]
         yield DiffFinding("argument-added", BarredChanged(lost, barred=False), tool.name)
     if gained := [name for name in new.barred if name not in old.barred and _was_writable(name, pair, old)]:
         yield DiffFinding("argument-removed", BarredChanged(gained, barred=True), tool.name)
+    for key in (key for name in gained for key in _no_longer_required(name, pair, tool)):
+        yield DiffFinding("constraint-loosened", ArgumentChanged(key, "dropped"), tool.name)
     for widens, wider, narrower in ((True, new, old), (False, old, new)):
         if paths := [path for path in wider.free if path not in narrower.free]:
             tool.differences.claim("reason")
@@ -63,20 +60,18 @@ def _has_a_place(name: str, tool: LockedTool, lock: Lock) -> bool:
     """False only where it is certain that no call can hold this name."""
     if tool.body and (tool.open or "patch" in tool.body.media_type):
         return True
-    root: JsonObject = {"additionalProperties": False} | callers_schema(tool, lock)
-    schemas = [inner for outer in (root, *root["$defs"].values()) for inner in merge.nested(outer)]
+    schemas = inner_schemas(tool, lock)
     keys = [key for schema in schemas for key in (*schema.get("properties", ()), *schema.get("required", ()))]
     keys += [each.name for argument, each in tool.parameters.items() if each.name and argument in tool.arguments]
     spelt, last = set(map(plain, keys)), plain(name.rpartition(".")[2])
     is_patch = {"op", "path"} <= spelt  # Its values name fields.
-    return is_patch or any(last in key for key in spelt) or any(map(_takes_any_key, schemas))
+    return is_patch or any(last in key for key in spelt) or any(map(takes_any_key, schemas))
 
 
-def _takes_any_key(schema: JsonObject) -> bool:
-    if schema.get("additionalProperties", False) is not False or "patternProperties" in schema:
-        return True
-    types = listed(schema.get("type", ["object"]))
-    if "array" in types and "items" not in schema:
-        return True
-    is_closed = "additionalProperties" in schema or any(schema.get(keyword) for keyword in _SAY_MORE)
-    return "object" in types and not is_closed
+def _no_longer_required(name: str, pair: LockPair, tool: ToolPair) -> list[str]:
+    """An omitted name is excused wherever a schema requires it, and the schema is locked as it was."""
+    before, after = (
+        {key for schema in inner_schemas(entry, lock) for key in schema.get("required", ())}
+        for entry, lock in ((tool.old, pair.old), (tool.new, pair.new))
+    )
+    return sorted(key for key in before & after if plain(name) in readings(key))

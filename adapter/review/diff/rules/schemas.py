@@ -9,10 +9,12 @@ from adapter.review.lock.file import Lock
 from adapter.review.lock.from_text import DamagedLock, misfit
 from adapter.review.lock.types import LockedTool
 from adapter.schema import merge
+from adapter.schema.lenient import listed
 
 BRANCHES = ("allOf", "anyOf")
 """A tighter branch of these is a tighter whole, which is not so for `not`, `if` or `oneOf`."""
 _CONDITIONAL = ("then", "else", "dependentSchemas")
+_SAY_MORE = ("properties", "$ref", "allOf", "anyOf", "enum", "const", "readOnly")
 _SCALARS = ("string", "number", "integer", "boolean", "null")
 
 
@@ -95,6 +97,22 @@ def is_composed(schema: JsonObject) -> bool:
     branches = [branch for keyword in BRANCHES for branch in schema.get(keyword, []) if branch != {"type": "null"}]
     branches += [schema[keyword] for keyword in _CONDITIONAL if keyword in schema]
     return len(branches) + ("properties" in schema or "items" in schema) > 1
+
+
+def inner_schemas(tool: LockedTool, lock: Lock) -> list[JsonObject]:
+    """The schema of a call, and each one inside it."""
+    root: JsonObject = {"additionalProperties": False} | callers_schema(tool, lock)
+    return [inner for outer in (root, *root["$defs"].values()) for inner in merge.nested(outer)]
+
+
+def takes_any_key(schema: JsonObject) -> bool:
+    if schema.get("additionalProperties", False) is not False or "patternProperties" in schema:
+        return True
+    types = listed(schema.get("type", ["object"]))
+    if "array" in types and "items" not in schema:
+        return True
+    is_closed = "additionalProperties" in schema or any(schema.get(keyword) for keyword in _SAY_MORE)
+    return "object" in types and not is_closed
 
 
 def is_free_form(schema: JsonObject) -> bool:

@@ -43,7 +43,7 @@ class ToolRules:
             _claim_what_follows(tool)
             self._known[tool] = [
                 *risk_findings(tool, scope_is_needed=pair.new.head.require_catalog_scope),
-                *approval_findings(tool),
+                *approval_findings(pair, tool),
                 *default_findings(pair, tool),
                 *pin_findings(pair, tool),
                 *unpinned_findings(pair, tool),

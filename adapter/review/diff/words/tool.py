@@ -31,6 +31,8 @@ def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
             return f"{_now_asks(after, tool)}; before, {_when(before)}{_why(reason) * widens}"
         case findings.ApprovalReworded(before, after):
             return f"rewords the approval of {tool} {from_to(as_data(before), as_data(after))}"
+        case findings.ConditionsUnguarded(params):
+            return f"no longer refuses what could be mistaken for {codes(params)} in {tool}, which a condition tested"
         case findings.OpenedWithLessApproval(approval, reason):
             asks = f"approval only {_when(approval)}" if approval.can_ask else "no approval"
             return f"opens the dangerous {tool} with {asks}{_why(reason)}"
