@@ -2,12 +2,13 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
 import pytest
 
 from tests.support.loopback import Answer, unused_port, wait_until
 from tests.support.project import ADAPTER, Project
-from tests.upgrade.history import TICKET, decide, open_ticket, refund, resume
+from tests.upgrade.history import REFUND, TICKET, decide, open_ticket, refund, resume
 
 pytestmark = pytest.mark.upgrade
 
@@ -43,7 +44,8 @@ def test_no_write_is_sent_twice_while_both_run(release, shop):
             for server in (old, new, old):
                 open_ticket(server, "bo", "later"), resume(server, "ana", approved)
             assert [open_ticket(new, *call).outcome for call in (("ana", "in-flight"), ("bo", "later"))] == ["ok"] * 2
-    assert sorted(request.path for request in shop.api.requests) == ["/orders/7/refunds", "/tickets", "/tickets"]
+    refunds = f"/orders/{quote(REFUND['order_id'])}/refunds"
+    assert sorted(request.path for request in shop.api.requests) == [refunds, "/tickets", "/tickets"]
 
 
 def test_an_edited_pin_forgets_no_released_call_and_an_unblock_revives_none(release, shop):
