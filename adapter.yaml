@@ -2,6 +2,7 @@
 version: 1
 public_url: ${ADAPTER_URL:-http://127.0.0.1:8000}
 identity: dev
+tenant_claims: [tenant]
 sources:
   shop:
     spec: specs/shop.yaml

@@ -183,13 +183,19 @@ class _Compiler:
             self.report(("approvers",), "no-approvers", message, 'set "allow_requester: true"', "warning")
 
     def check_pins(self, route: Route) -> None:
-        lacking: dict[tuple[str, str], list[str]] = {}
+        lacking: dict[tuple[str, ...], list[str]] = {}
         for tool in route.tools.values():
-            for argument in tool.unpinned:
-                lacking.setdefault((tool.source, argument), []).append(tool.name)
-        for (source, argument), names in lacking.items():
-            message = f'the pin of source "{source}" does not bind "{argument}" in {some(names)}'
-            fix = "check that the API keeps callers apart there by itself, or deny the tool"
+            if not tool.unpinned_accepted and (claims := route.unpinned(tool)):
+                lacking.setdefault(claims, []).append(tool.name)
+        for claims, names in lacking.items():
+            tools = f"{len(names):,} tools are unpinned: {some(names)}" if names[1:] else f"{names[0]} is unpinned"
+            if route.tenant_claims:
+                quoted = " or ".join(f'"{claim}"' for claim in claims)
+                message = f"{tools}; no argument is pinned to the tenant claim {quoted}"
+                fix = 'pin one, or deny the tool; if it needs no pin, give it "unpinned: true" and a "reason"'
+            else:
+                message = f"the route has no tenant claim, so {tools}"
+                fix = 'pin an argument to one, or add "tenant_claims: []" to adapter.yaml if there is one tenant'
             self.report(("grants",), "unpinned", message, fix, "warning")
 
     def check_names(self, names: Iterable[str], path: _Path) -> None:

@@ -1,6 +1,7 @@
 import pytest
 
 from adapter.policy.route_tests import run_tests, uncovered_grants
+from adapter.project.load import load_project
 from tests.support.project import SHOP
 from tests.support.routes import catalog_of, compiled, route_of
 
@@ -82,3 +83,31 @@ def test_grant_that_no_test_uses_is_uncovered():
     route = route_of()
     assert [result.failures for result in run_tests(route)] == [(), ()]
     assert [grant.location.line for grant in uncovered_grants(route)] == [12]
+
+
+def unpinned_warnings(shop):
+    found = load_project(shop.root).diagnostics
+    return [each.message for each in found if each.code == "unpinned" and each.location.file == "routes/desk.yaml"]
+
+
+@pytest.fixture
+def desk(shop):
+    grant = "{to: anyone, source: shop, allow: [report.read, employee.read, ticket.write], write: [ticket_create]}"
+    shop.write("routes/desk.yaml", f"grants: [{grant}]")
+    shop.replace("policies/shop.yaml", "pin: {tenant_id: {claim: tenant}}\n", "")
+    return shop
+
+
+def test_a_route_with_no_tenant_claim_gets_one_warning_until_one_tenant_is_declared(desk):
+    tools = "employee_search, report_revenue, ticket_create"
+    assert unpinned_warnings(desk) == [f"the route has no tenant claim, so 3 tools are unpinned: {tools}"]
+    desk.replace("adapter.yaml", "sources:", "tenant_claims: []\nsources:")
+    assert unpinned_warnings(desk) == []
+
+
+def test_the_warning_names_neither_a_tool_pinned_under_any_name_nor_an_accepted_one(desk):
+    desk.replace("policies/shop.yaml", "    timeout: 1s\n", "    pin: {title: {claim: tenant}}\n")
+    desk.replace("policies/shop.yaml", "    rate_limit: 5/minute\n", "    unpinned: true\n    reason: It is public.\n")
+    assert unpinned_warnings(desk) == [
+        'employee_search is unpinned; no argument is pinned to the tenant claim "tenant"'
+    ]

@@ -34,7 +34,13 @@ def _route_file(name: str, project: Project) -> bytes:
     sources = list(project.specs)
     # A tool that can ask for approval would need approvers, whom only the user can name.
     choices = sorted(opened.keys() - asking, key=lambda key: (sources.index(key[0]), key[1]))
+    declares_tenants = project.settings.value.tenant_claims is not None
     if not choices:
-        return render("route.yaml", name=name, source=sources[0], scopes=[], tools=[])
+        return render(
+            "route.yaml", name=name, source=sources[0], scopes=[], tools=[], declares_tenants=declares_tenants
+        )
     source, scope = choices[0]
-    return render("route.yaml", name=name, source=source, scopes=[scope], tools=opened[source, scope])
+    tools = opened[source, scope]
+    return render(
+        "route.yaml", name=name, source=source, scopes=[scope], tools=tools, declares_tenants=declares_tenants
+    )

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from adapter.model.capability import Capability
+from adapter.model.capability import Capability, Pin
 from adapter.model.values import RISKS, Risk, json_size
 from adapter.policy.listing import BUILTINS, instructions, tool_list
 from adapter.policy.route import Route
@@ -18,6 +18,8 @@ class ExposedTool:
     tool: Capability
     reach: dict[str, list[str]] = field(default_factory=dict)
     """By route: the callers who are granted it."""
+    unpinned: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By route, where there are any: the tenant claims that no argument is pinned to, or `*`."""
 
     @property
     def lowered(self) -> bool:
@@ -32,10 +34,11 @@ class ExposedTool:
 
     @property
     def pins(self) -> list[str]:
-        return [
-            f"{pin.argument} = " + (f"claim {pin.claim}" if pin.claim else json.dumps(pin.value, ensure_ascii=False))
-            for pin in self.tool.pins
-        ]
+        return list(map(_filling, self.tool.pins))
+
+    @property
+    def bound(self) -> list[str]:
+        return list(map(_filling, self.tool.bound))
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,8 @@ def exposed_tools(routes: Iterable[Route]) -> list[ExposedTool]:
                 callers = exposed.setdefault(name, ExposedTool(route.tools[name])).reach.setdefault(route.name, [])
                 if who not in callers:
                     callers.append(who)
+                if claims := route.unpinned(route.tools[name]):
+                    exposed[name].unpinned[route.name] = claims
     return sorted(exposed.values(), key=lambda one: (-RISKS.index(one.tool.risk), one.tool.name))
 
 
@@ -77,7 +82,17 @@ def approvers_of(route: Route) -> str:
     return audience.describe(route.approvers.audience) + requester
 
 
+def tenants_of(route: Route) -> str:
+    if route.tenant_claims:
+        return f"Tenant claim{'s' * (len(route.tenant_claims) > 1)}: {', '.join(route.tenant_claims)}"
+    return "No tenant claim" if route.tenancy.declared is None else "One tenant"
+
+
 def context_cost(route: Route) -> ContextCost:
     widest = whole_surface(route)
     every = [entry for entry in tool_list(replace(route, active="all"), widest) if entry["name"] not in BUILTINS]
     return ContextCost(json_size(tool_list(route, widest)) + json_size(instructions(route)), json_size(every))
+
+
+def _filling(pin: Pin) -> str:
+    return f"{pin.argument} = " + (f"claim {pin.claim}" if pin.claim else json.dumps(pin.value, ensure_ascii=False))

@@ -14,7 +14,7 @@ from adapter.model.capability import Catalog
 from adapter.model.values import RISKS
 from adapter.policy.route import Route
 from adapter.policy.rules.audience import describe
-from adapter.review.report.exposure import approvers_of, context_cost, exposed_tools, matrix
+from adapter.review.report.exposure import approvers_of, context_cost, exposed_tools, matrix, tenants_of
 
 BYTES_PER_TOKEN = 4
 
@@ -31,7 +31,8 @@ def render_report(
     exposed = {one.tool.name for one in tools}
     pinning = {tool.source for tool in catalog.capabilities.values() if tool.pins}
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
-    environment.filters |= {"who": describe, "approvers": approvers_of, "number": "{:,}".format, "cost": _cost}
+    environment.filters |= {"who": describe, "approvers": approvers_of, "tenants": tenants_of}
+    environment.filters |= {"number": "{:,}".format, "cost": _cost}
     page = environment.from_string(_asset("report.html.jinja")).render(
         title=title,
         settings=settings,
@@ -40,7 +41,8 @@ def render_report(
         risks=RISKS,
         tools=tools,
         dangerous=[one for one in tools if one.tool.risk == "dangerous" or one.lowered],
-        unpinned=[one for one in tools if one.tool.unpinned],
+        unpinned=sorted((one for one in tools if one.unpinned), key=lambda one: one.tool.unpinned_accepted),
+        accepted=sum(one.tool.unpinned_accepted for one in tools if one.unpinned),
         pinless=sorted({one.tool.source for one in tools} - pinning),
         unexposed=[tool for name, tool in catalog.capabilities.items() if name not in exposed],
         matrix=matrix(routes.values()),

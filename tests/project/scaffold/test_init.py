@@ -246,3 +246,15 @@ def test_a_taken_or_bad_route_name_changes_nothing(shop, name, status):
     before = tree(shop.root)
     assert name in shop.run("route", "add", name, status=status).stderr
     assert tree(shop.root) == before
+
+
+def test_a_new_project_asks_for_its_tenants_and_its_schemas_have_the_keys(empty):
+    assert "tenant_claims: []" in empty.run("init", SPEC).stderr
+    empty.run("route", "add", "first")
+    empty.replace("adapter.yaml", "# tenant_claims: [tenant]", "tenant_claims: []")
+    empty.run("route", "add", "second")
+    assert "tenant_claims" in empty.read("routes/first.yaml") and "tenant" not in empty.read("routes/second.yaml")
+    assert "unpinned" not in empty.run("lock").stderr
+    settings, policy = (json.loads(empty.read(f".schemas/{kind}.json")) for kind in ("adapter", "policy"))
+    assert "tenant_claims" in settings["properties"] and "not_applied" in settings["$defs"]["Source"]["properties"]
+    assert {"free", "unpinned"} <= policy["$defs"]["OperationEntry"]["properties"].keys()

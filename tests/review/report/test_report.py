@@ -62,6 +62,27 @@ def test_a_source_with_no_pin_is_not_passed_off_as_fully_pinned(shop):
     assert "No argument at all is pinned in shop." in shop.run("report").stdout
 
 
+def test_with_no_pin_at_all_every_tool_counts_as_unpinned(shop):
+    shop.replace("policies/shop.yaml", "pin: {tenant_id: {claim: tenant}}\n", "")
+    html = shop.run("report").stdout
+    page = Page(html)
+    assert page.names("unpinned") == page.names("tools") and f"<b>{len(page.rows['tools'])}</b> unpinned" in html
+    assert all("No tenant claim" in row for row in page.rows["routes"])
+
+
+def test_tenants_accepted_tools_and_what_binds_at_any_depth_are_shown(shop):
+    entry = "    open: true\n    omit: [title]\n    free: [origin.tenant_id]\n    unpinned: true\n    reason: Shared.\n"
+    shop.replace("policies/shop.yaml", "    timeout: 1s\n", entry)
+    shop.replace("adapter.yaml", "    base_url:", "    not_applied: [429, 503]\n    base_url:")
+    html = shop.run("report").stdout
+    page = Page(html)
+    assert "unpinned, 1 accepted" in html and "sent again after 401, 429, 503" in html
+    assert all("Tenant claim: tenant" in row for row in page.rows["routes"])
+    assert page.names("unpinned")[-1] == "ticket_create" and "accepted Shared." in page.rows["unpinned"][-1]
+    [guards] = [row for row in page.rows["tools"] if row.startswith("ticket_create")]
+    assert "Binds tenant_id = claim tenant, at any depth Refuses title, at any depth Frees origin.tenant_id" in guards
+
+
 def test_the_matrix_counts_each_routes_tools_once(shop):
     routes = load_project(shop.root).routes
     counts = matrix(routes.values())
