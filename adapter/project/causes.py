@@ -10,6 +10,7 @@ from adapter.policy.globs import glob_matches
 from adapter.project.sources import Sources
 
 _UNKNOWN = ("unknown-tool", "unknown-scope")
+_LOCK_CAUSES = ("edited-lock", "other-rules")
 _MISPLACED = ("outside-allow", "wrong-risk", "inactive-tool", "disabled-tool")
 
 
@@ -39,10 +40,10 @@ def own_mistakes(found: list[Diagnostic], route: RouteFile, sources: Sources, ca
 
 
 def errors_with_causes(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
-    """Other warnings wait until the errors are mended, but not one that says why a named operation is missing."""
+    """Other warnings wait until the errors are mended, but not one that says why something named is missing."""
     errors = [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]
     missing = tuple(f"{key} " for error in errors if error.code == "unknown-operation" for key in _quoted(error))
-    return errors + [d for d in diagnostics if d.code == "edited-lock" or d.message.startswith(missing)]
+    return errors + [d for d in diagnostics if d.code in _LOCK_CAUSES or d.message.startswith(missing)]
 
 
 def _quoted(diagnostic: Diagnostic) -> list[str]:

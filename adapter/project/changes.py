@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from adapter.model.diagnostic import Diagnostic
+from adapter.model.diagnostic import Diagnostic, ProjectError
 from adapter.project.git import read_revision
 from adapter.project.load import load_project
 from adapter.project.locks import compiled_locks, lock_problems
@@ -45,7 +45,13 @@ def changes_since(root: Path, base: str, progress: OnProgress = None) -> Changes
 
 def _working_locks(root: Path, progress: OnProgress) -> tuple[dict[str, Lock], list[Diagnostic]]:
     """What would be served or, where that is nothing, what `adapter lock` would write."""
-    project = load_project(root, progress=progress)
+    try:
+        project = load_project(root, progress=progress)
+    except ProjectError as error:
+        if not any(diagnostic.code == "other-rules" for diagnostic in error.diagnostics):
+            raise
+        # It may name what its specs have gained since it was locked.
+        project = load_project(root, relock=True, progress=progress)
     locks = compiled_locks(project)
     problems = [problem for found in lock_problems(project, locks).values() for problem in found]
     if problems and project.foreign:

@@ -4,24 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from adapter.catalog.build import build_catalog
 from adapter.config.document import read_document
 from adapter.config.route_file import RouteFile
 from adapter.config.settings import SETTINGS_FILE, Settings
 from adapter.config.strict import MAX_FILE_SIZE, Parsed, parse
 from adapter.model.capability import Catalog
-from adapter.model.diagnostic import Diagnostic, Location, ProjectError, has_errors, some
+from adapter.model.diagnostic import Diagnostic, Location, ProjectError, has_errors
 from adapter.model.operation import Spec
 from adapter.policy.compile_route import compile_route
 from adapter.policy.route import Route
 from adapter.policy.tool import tools_of
 from adapter.policy.users import Tenancy
+from adapter.project.as_locked import by_earlier_rules, by_present_rules
 from adapter.project.causes import errors_with_causes, own_mistakes
+from adapter.project.earlier_rules import excused, other_rules
 from adapter.project.files import read_file, yaml_files
 from adapter.project.sources import OnProgress, Sources, load_spec, read_sources
 from adapter.project.stored import held_and_foreign
-from adapter.review.lock.file import RELOCK, Lock, lock_file
-from adapter.review.lock.restore import catalog_as_locked, held_back
+from adapter.review.lock.file import Lock
+from adapter.review.lock.kept_names import OperationKey
+from adapter.review.lock.restore import held_back
 
 __all__ = ["Project", "load_catalog", "load_project", "load_settings", "load_spec"]
 
@@ -39,7 +41,9 @@ class Project:
     diagnostics: tuple[Diagnostic, ...]
     """Warnings and advice."""
     foreign: Mapping[str, Lock] = field(default_factory=dict)
-    """The locks of another release's rules, by route. These routes were compiled as they were locked."""
+    """The locks of earlier rules, by route. These routes were compiled as they were locked."""
+    risk_marks: Mapping[OperationKey, str] = field(default_factory=dict)
+    """The `held_risk` of each tool that keeps a risk which this release would not derive."""
 
 
 def load_settings(root: Path) -> Parsed[Settings]:
@@ -49,38 +53,48 @@ def load_settings(root: Path) -> Parsed[Settings]:
     return settings
 
 
-def load_project(root: Path, *, rename: bool = False, relock: bool = False, progress: OnProgress = None) -> Project:
-    """`relock` compiles by this release's rules, whichever wrote the locks. `rename` also lets go of held names."""
-    return _load(root, with_routes=True, rename=rename, relock=relock or rename, progress=progress)
+def load_project(
+    root: Path, *, rename: bool = False, rederive: bool = False, relock: bool = False, progress: OnProgress = None
+) -> Project:
+    """`relock` compiles by this release's rules, whichever wrote the locks.
+
+    So do `rename`, which lets go of held names, and `rederive`, which lets go of held risks.
+    """
+    relock = relock or rename or rederive
+    return _load(root, progress, with_routes=True, rename=rename, rederive=rederive, relock=relock)
 
 
 def load_catalog(root: Path, progress: OnProgress = None) -> Project:
     """The project without its routes, whatever mistakes they have."""
-    return _load(root, with_routes=False, rename=False, relock=False, progress=progress)
+    return _load(root, progress, with_routes=False, rename=False, rederive=False, relock=False)
 
 
-def _load(root: Path, *, with_routes: bool, rename: bool, relock: bool, progress: OnProgress) -> Project:
+def _load(
+    root: Path, progress: OnProgress, *, with_routes: bool, rename: bool, rederive: bool, relock: bool
+) -> Project:
     settings, sources, read = _settings_and_sources(root, progress)
     files, misnamed = yaml_files(root, "routes", "route")
-    names, foreign = held_and_foreign(root, () if rename else files)
-    held, foreign = names.by_operation, {} if relock else foreign
+    names, earlier = held_and_foreign(root, files)
+    if rename:
+        names.by_operation, names.edits = {}, []
+    if rederive:
+        names.risk_marks, earlier = {}, {}
+    foreign = {} if relock else earlier
     if progress:
         progress("Compiling the catalog")
-    inputs = sources.inputs
-    catalog = catalog_as_locked(inputs, held, foreign.values()) if foreign else build_catalog(inputs, held)
+    held = (by_earlier_rules if foreign else by_present_rules)(sources.inputs, names, list(earlier.values()))
     parsed = _read_routes(root, files, read) if with_routes else {}
-    routes, compiled = _compile_routes(parsed, catalog, sources, Tenancy.of(settings.value) if settings else Tenancy())
-    if foreign and foreign.keys() == files.keys():
-        # Other rules may fault what they once accepted. Only what equals the reviewed locks is served anyway.
-        compiled = [diagnostic for diagnostic in compiled if diagnostic.severity != "error"]
+    tenancy = Tenancy.of(settings.value) if settings else Tenancy()
+    routes, compiled = _compile_routes(parsed, held.catalog, sources, tenancy)
+    compiled = excused(compiled, routes, foreign)
+    specs = {source.name: source.spec for source in sources.inputs}
     for name in foreign.keys() & routes.keys():
         routes[name], withheld = held_back(routes[name], foreign[name])
-        compiled.append(_other_rules(name, withheld))
+        compiled.append(other_rules(routes[name], withheld, specs))
     diagnostics = sorted({*read, *(misnamed if with_routes else ()), *names.edits, *compiled})
     if settings is None or has_errors(diagnostics):
         raise ProjectError(errors_with_causes(diagnostics))
-    specs = {source.name: source.spec for source in inputs}
-    return Project(root, settings, specs, catalog, routes, tuple(diagnostics), foreign)
+    return Project(root, settings, specs, held.catalog, routes, tuple(diagnostics), foreign, held.risk_marks)
 
 
 def _settings_content(root: Path) -> bytes:
@@ -132,10 +146,3 @@ def _compile_routes(
         routes[name], found = compile_route(name, file, tools, [source.name for source in sources.inputs], tenancy)
         diagnostics += own_mistakes(found, file.value, sources, catalog) if has_errors(found) else found
     return routes, diagnostics
-
-
-def _other_rules(route: str, withheld: list[str]) -> Diagnostic:
-    message = f'another release of the adapter locked route "{route}", so it stays as locked and ignores its specs'
-    if withheld:
-        message += f"; held back: {some(withheld)}"
-    return Diagnostic(Location(lock_file(route)), "other-rules", message, RELOCK, "warning")

@@ -15,7 +15,7 @@ from adapter.review.lock.write import compile_locks
 
 def compiled_locks(project: Project) -> dict[str, Lock]:
     rules = {route: stated(lock.head_content, "rules") or 0 for route, lock in project.foreign.items()}
-    return compile_locks(project.settings.value, project.routes, rules)
+    return compile_locks(project.settings.value, project.routes, rules, project.risk_marks)
 
 
 def write_locks(project: Project) -> list[str]:

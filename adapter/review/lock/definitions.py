@@ -30,6 +30,10 @@ _SEQUENCE = (list, tuple)
 _KEY_ORDER = {"type": "", "description": "\x7f"}
 
 
+class RestoredSchema(dict[str, Json]):
+    """A definition out of a lock. It stays one, though it may have become small when its own small parts moved in."""
+
+
 def field_key(name: str) -> str:
     return f"\\{name}" if name.startswith(("*", "\\")) else name
 
@@ -67,7 +71,8 @@ class Definitions:
         if not isinstance(node, dict):
             return [self.schema(item, source, defs, uses) for item in node] if isinstance(node, _SEQUENCE) else node
         target = _target(node, defs)
-        if target is not None and _schema_room(defs[target], defs, _SMALL_SCHEMA) >= 0:
+        is_restored = target is not None and isinstance(defs[target], RestoredSchema)
+        if target is not None and not is_restored and _schema_room(defs[target], defs, _SMALL_SCHEMA) >= 0:
             beside = {key: value for key, value in node.items() if key != "$ref"}
             if beside.keys() <= PROSE:
                 return self.schema(defs[target] | beside, source, defs, uses)
@@ -81,7 +86,7 @@ class Definitions:
             options.sort(key=_option_order)
         if target is not None:
             write = partial(self.schema, defs[target], source, defs)
-            written["$ref"] = self._define((source, target), f"{source}/in/", target, write, uses)
+            written["$ref"] = self._define((source, target, is_restored), f"{source}/in/", target, write, uses)
         return written
 
     def shape(self, shape: Shape, source: str, place: str, uses: set[str], nesting: int = 0) -> WrittenShape:

@@ -56,7 +56,7 @@ class _Entries:
         """Less the remarks that change no call. Rules 1 left nothing out, and stored approvals have its digests."""
         if self._rules <= FIRST_RULES:
             return entry.content.decode()
-        return entry_text(entry.name, replace(entry.value, unpinned=(), unpinned_accepted=False)).decode()
+        return entry_text(entry.name, replace(entry.value, held_risk="", unpinned=(), unpinned_accepted=False)).decode()
 
 
 class _ToolDigests(Mapping[str, str]):

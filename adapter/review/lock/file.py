@@ -21,6 +21,11 @@ VERSION = 1
 """Of the format."""
 RULES = 2
 """Raise it when the same files would give another lock: other names, risks, descriptions, schemas or layout."""
+DERIVED_ALIKE_SINCE = 1
+"""The first rules that named and classed operations as this release does. Set it to RULES when either changes.
+
+Under a lock of these rules or later, another name or risk is a person's doing, and so is neither excused nor held.
+"""
 
 RELOCK = "run `adapter lock`, and review what changes with `adapter diff`"
 SECTIONS: Mapping[str, type[LockedName] | None] = {"denied": LockedName, "tools": LockedTool, "definitions": None}
@@ -107,8 +112,12 @@ def as_written(content: bytes) -> bytes:
 
 def stated(content: bytes, key: str) -> int | None:
     """The lock's `version` or `rules`."""
-    match = re.search(rf"^{key}: ([0-9]{{1,9}})$".encode(), content[:1000], re.MULTILINE)
+    match = re.search(rf"^{key}: ([0-9]{{1,99}})$".encode(), content[:1000], re.MULTILINE)
     return int(match[1]) if match else None
+
+
+def derived_differently(lock: Lock) -> bool:
+    return (stated(lock.head_content, "rules") or 0) < DERIVED_ALIKE_SINCE
 
 
 def conflict_in(content: bytes) -> re.Match[bytes] | None:

@@ -20,5 +20,10 @@ def first_head(head: LockedRoute, route: Route) -> LockedRoute:
 def first_entry(locked: LockedTool, tool: Capability) -> LockedTool:
     """Here `unpinned` names the source's pins whose argument the operation lacks."""
     arguments = tool.operation.schema.get("properties", {})
-    dotted = tuple(name for name in tool.omitted if name not in arguments)
-    return replace(locked, bound={}, barred=dotted, unpinned=tuple(sorted(tool.unpinned)))
+    whole_arguments = {*locked.pins, *tool.unpinned}
+    return replace(
+        locked,
+        bound={name: pin for name, pin in locked.bound.items() if name not in whole_arguments},
+        barred=tuple(path for path in tool.omitted if path not in arguments),
+        unpinned=tuple(sorted(tool.unpinned)),
+    )

@@ -24,12 +24,12 @@ def staleness(compiled: Lock, content: bytes | None) -> Diagnostic | None:
         return None
     if content is None:
         return Diagnostic(Location(file), "missing-lock", f'route "{route}" has no lock', "run `adapter lock`")
+    if newer := _from_later_release(route, content):
+        return newer
     if marker := conflict_in(content):
         message = f'the lock of route "{route}" has merge conflict markers'
         fix = "resolve the other files, then run `adapter lock`: it keeps the names that either side holds"
         return Diagnostic(_at(file, content, marker.end() - 1), "conflicted-lock", message, fix)
-    if newer := from_later_release(route, content):
-        return newer
     if stated(content, "version") != VERSION or compiled.head.rules != RULES:
         try:
             with reading(route):
@@ -45,7 +45,7 @@ def staleness(compiled: Lock, content: bytes | None) -> Diagnostic | None:
     return Diagnostic(_at(file, content, offset), "stale-lock", message, RELOCK)
 
 
-def from_later_release(route: str, content: bytes) -> Diagnostic | None:
+def _from_later_release(route: str, content: bytes) -> Diagnostic | None:
     """Such a lock may hold limits that this release cannot see, so it is neither served nor written over."""
     for key, word, known in (("version", "format", VERSION), ("rules", "rules", RULES)):
         if (claimed := stated(content, key) or 0) > known:

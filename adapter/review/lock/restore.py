@@ -1,6 +1,6 @@
-"""Compiles under locks that another release wrote: what would be derived from a spec is taken from them instead."""
+"""Compiles under locks that an earlier release wrote: what would be derived from a spec is taken from them instead."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from adapter.catalog.build import SourceInput, build_catalog
@@ -10,21 +10,23 @@ from adapter.model.diagnostic import Location
 from adapter.model.operation import Operation, Shape
 from adapter.model.values import Json, JsonObject
 from adapter.policy.route import Route
-from adapter.review.lock.definitions import ANYTHING, DEFS, OTHERS, field_name, fields_of
+from adapter.review.lock.definitions import ANYTHING, DEFS, OTHERS, RestoredSchema, field_name, fields_of
 from adapter.review.lock.file import Lock, lock_file, reading
 from adapter.review.lock.from_text import misfit
+from adapter.review.lock.kept_names import OperationKey
 from adapter.review.lock.tool_entry import PLAIN_JSON, usual_parameter
 from adapter.review.lock.types import LockedBody, LockedParameter, LockedTool, WrittenShape, keys_of
 
-_Key = tuple[str, str]
 
-
-def catalog_as_locked(sources: Iterable[SourceInput], held: Mapping[_Key, KeptName], locks: Iterable[Lock]) -> Catalog:
+def catalog_as_locked(
+    sources: Iterable[SourceInput], held: Mapping[OperationKey, KeptName], locks: Iterable[Lock]
+) -> Catalog:
     """Policy files still apply, so a change to one still makes a lock stale."""
     held = dict(held)
-    operations: dict[_Key, Operation] = {}
+    operations: dict[OperationKey, Operation] = {}
+    shapes: dict[str, Shape] = {}
     for lock in locks:
-        restorer = _Restorer(lock)
+        restorer = _Restorer(lock, shapes)
         with reading(lock.route):
             for locked in (entry.value for entry in lock.tools.values()):
                 key = locked.source, locked.operation
@@ -32,7 +34,7 @@ def catalog_as_locked(sources: Iterable[SourceInput], held: Mapping[_Key, KeptNa
                     held[key] = replace(held[key], risk=locked.derived_risk or locked.risk)
                     operations[key] = restorer.operation(locked)
     sources = [_with_operations(source, operations) for source in sources]
-    described = {(source.name, key) for source in sources for key in _described(source)}
+    described = described_by_policy(sources)
     catalog = build_catalog(sources, held)
     tools = dict(catalog.capabilities)
     for name, tool in tools.items():
@@ -59,17 +61,52 @@ def held_back(route: Route, lock: Lock) -> tuple[Route, list[str]]:
     return replace(route, grants=tuple(grants), tools=tools), sorted(withheld)
 
 
-def _described(source: SourceInput) -> list[str]:
-    entries = source.policy.value.operations if source.policy else {}
-    return [key for key, entry in entries.items() if entry.description]
+def described_by_policy(sources: Iterable[SourceInput]) -> set[OperationKey]:
+    policies = ((source.name, source.policy.value) for source in sources if source.policy)
+    return {(name, key) for name, policy in policies for key, entry in policy.operations.items() if entry.description}
 
 
-def _with_operations(source: SourceInput, restored: Mapping[_Key, Operation]) -> SourceInput:
+def _with_operations(source: SourceInput, restored: Mapping[OperationKey, Operation]) -> SourceInput:
     operations = {operation.key: operation for operation in source.spec.operations}
     for (name, key), locked in restored.items():
-        if name == source.name and (current := operations.setdefault(key, locked)) is not locked:
-            operations[key] = _completed(locked, current)
+        if name == source.name:
+            current = operations.get(key)
+            completed = _completed(locked, current) if current else locked
+            operations[key] = _with_omitted(completed, current, _hidden_by_policy(source, key))
     return replace(source, spec=replace(source.spec, operations=tuple(operations.values())))
+
+
+def _hidden_by_policy(source: SourceInput, key: str) -> set[str]:
+    """An entry's own pins count, because one may be new, in place of an omission."""
+    if not source.policy:
+        return set()
+    entry = source.policy.value.operations.get(key)
+    return {*source.policy.value.omit, *((*entry.omit, *entry.pin) if entry else ())}
+
+
+def _with_omitted(locked: Operation, current: Operation | None, omit: Collection[str]) -> Operation:
+    """A lock lacks the omitted arguments. They are put back for the policy to omit again, so that it is checked.
+
+    `reserved` lists them beside a spec's API keys. They are taken out of it, so that dropping an omission shows.
+    """
+    old, arguments = locked.binding, locked.schema["properties"]
+    new, schema = (current.binding, current.schema) if current else (replace(old, reserved=()), {})
+    declared = schema.get("properties", {})
+    twins = (p.argument for p in new.parameters if p.argument.removesuffix(f"_{p.place}") in omit)
+    names = {*twins, *(name for name in omit if name in declared or name in old.reserved)} - arguments.keys()
+    body = old.body
+    if body and body.flattened and new.body:
+        body = replace(body, arguments=(*body.arguments, *(name for name in new.body.arguments if name in names)))
+    binding = replace(
+        old,
+        body=body,
+        parameters=(*old.parameters, *(parameter for parameter in new.parameters if parameter.argument in names)),
+        reserved=tuple(name for name in old.reserved if name in new.reserved),
+    )
+    whole = locked.schema | {"properties": arguments | {name: declared.get(name, {}) for name in sorted(names)}}
+    if names and "$defs" in schema:
+        whole["$defs"] = schema["$defs"] | whole.get("$defs", {})
+    return replace(locked, binding=binding, schema=whole)
 
 
 def _completed(locked: Operation, current: Operation) -> Operation:
@@ -89,9 +126,9 @@ def _completed(locked: Operation, current: Operation) -> Operation:
 class _Restorer:
     """The reverse of `tool_entry`, for the part of an entry that comes from a spec."""
 
-    def __init__(self, lock: Lock) -> None:
-        self.lock = lock
-        self.shapes: dict[str, Shape] = {}
+    def __init__(self, lock: Lock, shapes: dict[str, Shape]) -> None:
+        """All locks share the `shapes`, so that a name stands for one shape as it did when they were written."""
+        self.lock, self.shapes = lock, shapes
         self.unfilled: list[tuple[Shape, WrittenShape]] = []
 
     def operation(self, tool: LockedTool) -> Operation:
@@ -124,7 +161,8 @@ class _Restorer:
         schema: JsonObject = self.linked(root, waiting)
         while waiting:
             if (short := _short(name := waiting.pop())) not in defs:
-                defs[short] = self.linked(self.lock.definition(name), waiting)
+                linked = self.linked(self.lock.definition(name), waiting)
+                defs[short] = RestoredSchema(linked) if isinstance(linked, dict) else linked
         return {**schema, "$defs": defs} if defs else schema
 
     def linked(self, node: Json, waiting: list[str]) -> Json:

@@ -36,7 +36,7 @@ USUAL_STYLES = {
 }
 
 
-def locked_tool(tool: Capability, definitions: Definitions) -> tuple[LockedTool, frozenset[str]]:
+def locked_tool(tool: Capability, held_risk: str, definitions: Definitions) -> tuple[LockedTool, frozenset[str]]:
     """With the definitions that it refers to, and without `unpinned`, which depends on the route."""
     uses: set[str] = set()
     binding, defs = tool.operation.binding, tool.operation.schema.get("$defs", {})
@@ -51,6 +51,7 @@ def locked_tool(tool: Capability, definitions: Definitions) -> tuple[LockedTool,
     parameters = sorted(binding.parameters, key=lambda parameter: parameter.argument)
     locked = LockedTool(
         **keys_of(locked_name(tool)),
+        held_risk=held_risk,
         scope=tool.scope,
         risk=tool.risk,
         derived_risk=None if tool.derived_risk == tool.risk else tool.derived_risk,

@@ -143,6 +143,8 @@ class LockedName(Locked):
 
 @dataclass(frozen=True, kw_only=True)
 class LockedTool(LockedName):
+    held_risk: str = ""
+    """The derived risk and its seal, where this release would derive another."""
     scope: str
     risk: Risk
     derived_risk: Risk | None = None
@@ -164,6 +166,7 @@ class LockedTool(LockedName):
     """The omitted names that are refused wherever they appear."""
     free: tuple[str, ...] = ()
     unpinned: tuple[str, ...] = ()
+    """The route's tenant claims that no argument is pinned to, or `*`. Under rules 1, the names of arguments."""
     unpinned_accepted: bool = False
     description: str = ""
     keywords: tuple[str, ...] = ()

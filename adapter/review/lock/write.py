@@ -1,5 +1,6 @@
 """Compiled routes to locks."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -7,13 +8,13 @@ from adapter.config.fields import format_duration
 from adapter.config.settings import Settings
 from adapter.model.capability import Capability
 from adapter.model.route import Audience, Grant
-from adapter.model.values import Scalar
+from adapter.model.values import Json, Scalar
 from adapter.policy.route import Route
 from adapter.review.lock.definitions import Definitions
 from adapter.review.lock.file import RULES, VERSION, Lock, LockEntry, reached
 from adapter.review.lock.first_rules import FIRST_RULES, first_entry, first_head
 from adapter.review.lock.from_text import read_record
-from adapter.review.lock.kept_names import locked_name
+from adapter.review.lock.kept_names import OperationKey, locked_name
 from adapter.review.lock.passwords import without_password
 from adapter.review.lock.to_text import as_data, head_text
 from adapter.review.lock.tool_entry import locked_tool
@@ -21,21 +22,24 @@ from adapter.review.lock.types import LockedGrant, LockedIdentity, LockedName, L
 from adapter.review.lock.yaml_writer import inline
 
 
-def compile_locks(settings: Settings, routes: Mapping[str, Route], rules: Mapping[str, int] = {}) -> dict[str, Lock]:
-    """`rules` names the routes that were compiled under another revision than this release's."""
-    entries, locks = _ToolEntries(), {}
-    definitions = entries.definitions.entries
+def compile_locks(
+    settings: Settings,
+    routes: Mapping[str, Route],
+    rules: Mapping[str, int] = {},
+    risk_marks: Mapping[OperationKey, str] = {},
+) -> dict[str, Lock]:
+    """`rules` names the routes that were compiled under an earlier revision than this release's."""
+    by_rules: defaultdict[int, _ToolEntries] = defaultdict(lambda: _ToolEntries(risk_marks))
+    locks = {}
     for name, route in sorted(routes.items()):
         head = _head(settings, route, rules.get(name, RULES))
+        entries = by_rules[head.rules]
         if head.rules <= FIRST_RULES:
             head = first_head(head, route)
             tools = {tool.name: entries.under_first_rules(tool) for tool in route.tools.values()}
         else:
             tools = {tool.name: entries.marked(tool, route.unpinned(tool)) for tool in route.tools.values()}
-        used = reached((used for entry in tools.values() for used in entry.uses), definitions)
-        locks[name] = Lock(
-            name, head_text(head), _denied(route), tools, {key: definitions[key] for key in sorted(used)}
-        )
+        locks[name] = Lock(name, head_text(head), _denied(route), tools, entries.definitions_of(tools.values()))
         locks[name].head = head
     return locks
 
@@ -43,28 +47,33 @@ def compile_locks(settings: Settings, routes: Mapping[str, Route], rules: Mappin
 class _ToolEntries:
     """Routes that have the same entry for a tool share one copy of it."""
 
-    def __init__(self) -> None:
-        self.definitions = Definitions()
+    def __init__(self, risk_marks: Mapping[OperationKey, str]) -> None:
+        self._definitions = Definitions()
+        self._risk_marks = risk_marks
         self._unmarked: dict[Capability, tuple[LockedTool, frozenset[str]]] = {}
-        self._marked: dict[tuple[Capability, tuple[str, ...]], LockEntry[LockedTool]] = {}
-        self._first: dict[Capability, LockEntry[LockedTool]] = {}
+        self._entries: dict[tuple[Capability, tuple[str, ...]], LockEntry[LockedTool]] = {}
 
     def marked(self, tool: Capability, unpinned: tuple[str, ...]) -> LockEntry[LockedTool]:
-        if (tool, unpinned) not in self._marked:
+        if (tool, unpinned) not in self._entries:
             locked, uses = self._locked(tool)
             locked = replace(locked, unpinned=unpinned) if unpinned else locked
-            self._marked[tool, unpinned] = LockEntry.of(tool.name, locked, uses)
-        return self._marked[tool, unpinned]
+            self._entries[tool, unpinned] = LockEntry.of(tool.name, locked, uses)
+        return self._entries[tool, unpinned]
 
     def under_first_rules(self, tool: Capability) -> LockEntry[LockedTool]:
-        if tool not in self._first:
+        if (tool, ()) not in self._entries:
             locked, uses = self._locked(tool)
-            self._first[tool] = LockEntry.of(tool.name, first_entry(locked, tool), uses)
-        return self._first[tool]
+            self._entries[tool, ()] = LockEntry.of(tool.name, first_entry(locked, tool), uses)
+        return self._entries[tool, ()]
+
+    def definitions_of(self, tools: Iterable[LockEntry[LockedTool]]) -> dict[str, LockEntry[Json]]:
+        written = self._definitions.entries
+        return {name: written[name] for name in sorted(reached((n for tool in tools for n in tool.uses), written))}
 
     def _locked(self, tool: Capability) -> tuple[LockedTool, frozenset[str]]:
         if tool not in self._unmarked:
-            self._unmarked[tool] = locked_tool(tool, self.definitions)
+            held_risk = self._risk_marks.get((tool.source, tool.operation.key), "")
+            self._unmarked[tool] = locked_tool(tool, held_risk, self._definitions)
         return self._unmarked[tool]
 
 

@@ -1,0 +1,117 @@
+"""Where only this release's rules class a locked tool differently, the tool keeps the risk that was reviewed."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from adapter.catalog.build import SourceInput, build_catalog
+from adapter.model.capability import Capability, Catalog, KeptName
+from adapter.model.diagnostic import Diagnostic
+from adapter.model.operation import Operation
+from adapter.model.values import RISKS, Risk, digest
+from adapter.review.lock.file import Lock, derived_differently
+from adapter.review.lock.from_text import DamagedLock
+from adapter.review.lock.kept_names import OperationKey, seal_of
+from adapter.review.lock.restore import described_by_policy
+from adapter.review.lock.types import LockedTool
+
+
+@dataclass(frozen=True, slots=True)
+class HeldRisk:
+    today: Capability
+    """The tool as this release derives it."""
+    risk: Risk
+
+    @property
+    def mark(self) -> str:
+        """Its `held_risk` in a lock. The seal breaks when the risk is edited, and when the operation changes."""
+        operation = self.today.operation
+        arguments = sorted(operation.schema.get("properties", {}))
+        said = digest([operation.operation_id, operation.summary, operation.description, operation.tags, arguments])
+        return f"{self.risk} {seal_of(self.today.source, operation.key, self.risk, said)}"
+
+    @property
+    def warning(self) -> Diagnostic:
+        tool = self.today
+        message = f'"{tool.name}" stays {self.risk}, as it was locked; this release classes it as {tool.derived_risk}'
+        fix = "run `adapter lock --rederive` to take the new class, and review it with `adapter diff`"
+        return Diagnostic(tool.location, "held-risk", message, fix, "warning")
+
+
+def held_risks(
+    today: Catalog, sources: Sequence[SourceInput], marks: Mapping[OperationKey, str], earlier: Iterable[Lock]
+) -> dict[OperationKey, HeldRisk]:
+    """Those that the locks have `marks` for, and those that begin with this upgrade from `earlier` locks."""
+    tools = _by_operation(today)
+    marked = (HeldRisk(tools[key], risk) for key in marks.keys() & tools.keys() for risk in RISKS)
+    holds = [hold for hold in marked if hold.mark == marks[_key(hold.today)]]
+    holds += _from_upgrade(tools, sources, earlier)
+    return {_key(hold.today): hold for hold in holds if _is_needed(hold, sources)}
+
+
+def with_risks(
+    names: Mapping[OperationKey, KeptName], holds: Mapping[OperationKey, HeldRisk]
+) -> dict[OperationKey, KeptName]:
+    risks = {key: KeptName(hold.today.name, hold.today.domain, hold.risk) for key, hold in holds.items()}
+    return {**names, **risks}
+
+
+def _from_upgrade(
+    tools: Mapping[OperationKey, Capability], sources: Sequence[SourceInput], earlier: Iterable[Lock]
+) -> list[HeldRisk]:
+    """A lock has only part of what a spec said. So a risk stays low only if that part explains the higher class."""
+    described = described_by_policy(sources)
+    holds: dict[OperationKey, HeldRisk] = {}
+    for locked in _locked_tools(earlier):
+        key, risk = (locked.source, locked.operation), locked.derived_risk or locked.risk
+        tool = tools.get(key)
+        if tool and tool.derived_risk != risk and not locked.held_risk and _reads_as_locked(tool, locked):
+            holds.setdefault(key, HeldRisk(tool, risk))
+    if not holds:
+        return []
+    vouched = {key: _vouched_for(hold.today.operation, has_words=key not in described) for key, hold in holds.items()}
+    explained = _by_operation(build_catalog([_with(source, vouched) for source in sources]))
+    return [
+        hold
+        for key, hold in holds.items()
+        if RISKS.index(hold.today.derived_risk) <= max(map(RISKS.index, (hold.risk, explained[key].derived_risk)))
+    ]
+
+
+def _locked_tools(locks: Iterable[Lock]) -> Iterator[LockedTool]:
+    for lock in filter(derived_differently, locks):
+        for entry in lock.tools.values():
+            with suppress(DamagedLock):  # `adapter lock` mends such a lock, so it must not stop at one.
+                yield entry.value
+
+
+def _reads_as_locked(tool: Capability, locked: LockedTool) -> bool:
+    arguments = {*tool.schema.get("properties", {}), *(pin.argument for pin in tool.pins)}
+    return tool.description == locked.description and arguments == locked.schemas.keys()
+
+
+def _vouched_for(operation: Operation, *, has_words: bool) -> Operation:
+    """Less what a lock does not have. It has the spec's words only where no policy replaces them."""
+    bare = replace(operation, operation_id="", tags=())
+    return bare if has_words else replace(bare, summary="", description="")
+
+
+def _with(source: SourceInput, replaced: Mapping[OperationKey, Operation]) -> SourceInput:
+    operations = tuple(replaced.get((source.name, each.key), each) for each in source.spec.operations)
+    return replace(source, spec=replace(source.spec, operations=operations))
+
+
+def _is_needed(hold: HeldRisk, sources: Sequence[SourceInput]) -> bool:
+    """Not once the rules agree with it again, or a policy has taken the new class."""
+    tool = hold.today
+    policy = next(source.policy for source in sources if source.name == tool.source)
+    entry = policy.value.operations.get(tool.operation.key) if policy else None
+    return tool.derived_risk not in (hold.risk, entry and entry.risk)
+
+
+def _by_operation(catalog: Catalog) -> dict[OperationKey, Capability]:
+    return {_key(tool): tool for tool in catalog.capabilities.values()}
+
+
+def _key(tool: Capability) -> OperationKey:
+    return tool.source, tool.operation.key
