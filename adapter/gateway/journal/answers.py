@@ -23,6 +23,7 @@ UNKNOWN_CALL = Result.failed(Failure("unknown_call", "You have no call with this
 
 _CHECK = "Check with a read tool whether it happened, and tell the user."
 _ASK_AGAIN = "To ask again, make the call again, with a new idempotency_key if you use one."
+_TIME_RAN_OUT = "its time ran out"
 _STATES: Mapping[CallState, tuple[ErrorCode, str]] = {
     "waiting": (
         "approval_required",
@@ -59,7 +60,20 @@ def settled(call: Call, ticket: Ticket, outcome: Outcome, result: Result) -> tup
         return "done" if outcome.effect == "done" else "failed", _of_call(result, ticket.call_id)
     if outcome.effect == "unknown" and call.tool.risk != "read":
         return "unknown", _unknown(call, ticket, outcome.reason)
-    return ticket.unsent, _retryable(result, ticket)
+    return ticket.unsent, _of_call(result, ticket.call_id)
+
+
+def with_approval(result: Result, entry: JournalEntry) -> Result:
+    """The answer to an approved call that was not carried out, with whether it can be resumed."""
+    if (
+        result.failure is None
+        or result.failure.code == "approval_expired"
+        or entry.state not in ("approved", "expired")
+    ):
+        return result
+    holds = f'The approval still holds: use resume_call with call_id "{entry.id}".'
+    message = f"{result.failure.message} {holds if entry.state == 'approved' else expired(entry).message}"
+    return Result.failed(replace(result.failure, message=message), result.summary)
 
 
 def state(entry: JournalEntry, route: Route, digests: LockDigests, approval_url: str) -> Result:
@@ -70,7 +84,7 @@ def state(entry: JournalEntry, route: Route, digests: LockDigests, approval_url:
         id=entry.id,
         url=approval_url,
         summary=entry.summary or "its sender stopped before it recorded an answer",
-        lapse=entry.voided or "its time ran out",
+        lapse=entry.voided or _TIME_RAN_OUT,
         comment=f' Their comment: "{entry.comment}"' if entry.comment else "",
     )
     if entry.state == "waiting" and (lacking := unusable_claims(route, entry.caller, route.tools.get(entry.tool))):
@@ -88,9 +102,9 @@ def elsewhere(entry: JournalEntry) -> Result:
     return Result.failed(Failure(code, f"{made}, so this one was not sent. {fate}", entry.id), entry.state)
 
 
-def voided(entry: JournalEntry) -> Failure:
+def expired(entry: JournalEntry) -> Failure:
     code, template = _STATES["expired"]
-    return Failure(code, template.format(lapse=entry.voided), entry.id)
+    return Failure(code, template.format(lapse=entry.voided or _TIME_RAN_OUT), entry.id)
 
 
 def newer(entry: JournalEntry) -> Result:
@@ -135,13 +149,6 @@ def _unknown(call: Call, ticket: Ticket, reason: str) -> Result:
     template = _UNKNOWN_BUT_IDEMPOTENT if repeatable else _STATES["unknown"][1]
     message = template.format(id=ticket.call_id, summary=reason)
     return Result.failed(Failure("outcome_unknown", message, ticket.call_id), reason)
-
-
-def _retryable(result: Result, ticket: Ticket) -> Result:
-    if ticket.unsent == "approved" and result.failure and result.failure.code != "approval_expired":
-        message = f'{result.failure.message} The approval still holds: use resume_call with call_id "{ticket.call_id}".'
-        result = Result.failed(replace(result.failure, message=message), result.summary)
-    return _of_call(result, ticket.call_id)
 
 
 def _of_call(result: Result, call_id: str) -> Result:

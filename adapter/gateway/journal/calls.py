@@ -89,7 +89,7 @@ class JournalledCalls:
             entry = await self._journal.get(ticket.call_id)
         except StoreUnavailable:
             return answers.NO_JOURNAL.failure
-        return answers.voided(entry) if entry and entry.voided else None
+        return answers.expired(entry) if entry and entry.voided else None
 
     async def settle(self, ticket: Ticket, call: Call, outcome: Outcome, result: Result) -> Result:
         """Records what came of a send."""
@@ -97,12 +97,13 @@ class JournalledCalls:
         stored = result if state in ("done", "failed") else None
         record = partial(self._journal.settle, ticket, state, result.summary, stored)
         try:
-            await record()
+            unsent = await record()
         except StoreUnavailable as error:
             # The caller still hears the truth. Meanwhile the journal has the call as sending, so nothing repeats it.
             log.error("call %s is %s, which is not yet recorded: %s", ticket.call_id, state, error)
             self._retries.start(self._keep_trying(record, ticket.call_id))
-        return result
+            return result
+        return answers.with_approval(result, unsent) if unsent else result
 
     def report(self, entry: JournalEntry, route: Route) -> Result:
         """The state of a call that is not sent now, or its stored result."""
@@ -138,11 +139,12 @@ class JournalledCalls:
                 self._retries.start(self._keep_trying(partial(self._journal.withdraw, lease), call_id))
             raise
 
-    async def _keep_trying(self, record: Callable[[], Awaitable[None]], call_id: str) -> None:
+    async def _keep_trying(self, record: Callable[[], Awaitable[object]], call_id: str) -> None:
         give_up_at = time.monotonic() + RETRY_FOR
         while time.monotonic() < min(give_up_at, self._give_up_at):
             try:
-                return await record()
+                await record()
+                return
             except StoreUnavailable:
                 await asyncio.sleep(RETRY_EVERY)
         log.error("call %s was never recorded as ended; if it is unknown, use `adapter calls resolve`", call_id)

@@ -44,17 +44,23 @@ class Journal:
             lease.owner, lambda rows: Admitting(rows, self._keys, locks, submission, lease).claim(call_id)
         )
 
-    async def settle(self, ticket: Ticket, state: CallState, summary: str, result: Result | None = None) -> None:
-        """Records what came of a ticket. Doing so again changes nothing."""
+    async def settle(
+        self, ticket: Ticket, state: CallState, summary: str, result: Result | None = None
+    ) -> JournalEntry | None:
+        """Records what came of a ticket. Doing so again changes nothing.
+
+        A call that goes back to `approved` is returned, because its approval may have ended meanwhile.
+        """
         values = {"summary": storable(summary), "result": result and dump_result(result)}
         if state != "approved":
             values["frozen"] = None
-        # The API's own answer, however late, is better knowledge than an operator's.
-        answered = result is not None
-        await self._for_owner(
-            ticket.lease.owner,
-            lambda rows: rows.settle(ticket.call_id, ticket.lease.token, state, overrule=answered, **values),
-        )
+
+        def settle(rows: CallRows) -> JournalEntry | None:
+            # The API's own answer, however late, is better knowledge than an operator's.
+            rows.settle(ticket.call_id, ticket.lease.token, state, overrule=result is not None, **values)
+            return rows.by_id(ticket.call_id) if state == "approved" else None
+
+        return await self._for_owner(ticket.lease.owner, settle)
 
     async def withdraw(self, lease: Lease) -> None:
         """Undoes an `admit` or `claim` that may have committed, although its ticket never arrived."""

@@ -192,7 +192,8 @@ async def test_an_approval_that_is_voided_in_flight_does_not_come_back(stored_sh
     await asyncio.to_thread(wait_until, lambda: api.requests)
     await load_another_lock(stored_shop)
     loaded.set()
-    await sending
+    told = (await sending).failure.message
+    assert ("still holds" in told, "no longer valid: the tool changed" in told) == (False, True)
     again = await replica.resume(approved)
     assert (again.outcome, "tool changed" in again.failure.message, len(api.requests)) == ("approval_expired", True, 1)
 
