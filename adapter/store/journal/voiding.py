@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, case, select, update
 
 from adapter.model.route import BlockKind, LockDigests
 from adapter.store.journal.entry import JournalEntry
-from adapter.store.journal.states import UNSENT, stored_as
+from adapter.store.journal.states import OPEN, UNSENT, stored_as
 from adapter.store.tables import BLOCKS, CALLS
 from adapter.store.text import storable, to_json
 from adapter.store.transaction import Transaction
@@ -19,8 +19,9 @@ APPROVER_BLOCKED = "its approver has been blocked"
 
 Standing: TypeAlias = Literal["same", "changed", "newer"]
 
-# A call that is being sent counts too: if the API turns it away, it must not go back to being approved.
-_USABLE = stored_as(*UNSENT, "sending"), CALLS.c.voided.is_(None), CALLS.c.frozen.is_not(None)
+# A call that is being sent, or is overdue, counts too: if it proves not to have been applied, it must not go back to
+# being approved.
+_USABLE = stored_as(*OPEN), CALLS.c.voided.is_(None), CALLS.c.frozen.is_not(None)
 _VOID = (
     update(CALLS)
     .where(CALLS.c.id == bindparam("wanted"), *_USABLE)

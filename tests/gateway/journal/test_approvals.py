@@ -222,3 +222,18 @@ async def test_an_approval_by_someone_who_was_just_blocked_is_void(replica, jour
     call_id = (await replica.refund()).call_id
     await database.run(lambda transaction: add_block(transaction, "subject", "lead", "tests", "stolen"))
     assert (await journal.approve(call_id, Decider("lead"))).state == "expired"
+
+
+async def test_an_approval_that_is_voided_while_its_call_is_overdue_does_not_come_back(
+    stored_shop, replica, api, approved, database
+):
+    loaded = threading.Event()
+    api.respond = lambda request: loaded.wait(30) and Answer({}, 429)
+    sending = asyncio.create_task(replica.resume(approved))
+    await asyncio.to_thread(wait_until, lambda: api.requests)
+    pass_time(database, 300)
+    await prune(database, 86400)
+    await load_another_lock(stored_shop)
+    loaded.set()
+    await sending
+    assert ((await replica.resume(approved)).outcome, len(api.requests)) == ("approval_expired", 1)

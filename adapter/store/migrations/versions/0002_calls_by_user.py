@@ -68,6 +68,6 @@ def _keep_void() -> None:
     )
     op.execute(
         f"UPDATE adapter_calls SET voided = '{_APPROVER_BLOCKED}', frozen = NULL "
-        "WHERE state IN ('approved', 'sending') "
+        "WHERE state IN ('approved', 'sending', 'unknown') AND frozen IS NOT NULL "
         "AND approver IN (SELECT value FROM adapter_blocks WHERE kind = 'subject')"
     )
