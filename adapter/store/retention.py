@@ -75,7 +75,9 @@ async def _delete(database: Database, statement: Delete) -> int:
 def _close_overdue(transaction: Transaction) -> None:
     """Writes down what time has already decided."""
     # This runs without the callers' locks, so it stays behind any transaction that may still be open.
-    settled = transaction.lock("tidying") - TIDY_EVERY
+    # Voiding changes many of the same rows in another order, so the two take turns, or they could deadlock.
+    transaction.lock("tidying")
+    settled = transaction.lock("voiding") - TIDY_EVERY
     still_open = update(CALLS).where(stored_as(*OPEN))
     transaction.execute(
         still_open.where(CALLS.c.frozen.is_not(None), CALLS.c.expires_at <= settled).values(frozen=None)

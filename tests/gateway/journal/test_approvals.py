@@ -1,12 +1,15 @@
 import asyncio
+import contextlib
 import threading
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select, text, update
 
 from adapter.store.blocks import add_block, remove_block
+from adapter.store.database import Database
 from adapter.store.journal import admission
-from adapter.store.journal.voiding import Decider
+from adapter.store.journal.machine import Journal
+from adapter.store.journal.voiding import TOOL_CHANGED, Decider, void
 from adapter.store.retention import prune
 from adapter.store.tables import AUDIT, CALLS
 from tests.support.loopback import Answer, wait_until
@@ -209,12 +212,12 @@ async def test_a_replica_with_an_older_lock_leaves_a_newer_approval_alone(stored
 
 @pytest.mark.parametrize("block", [("subject", "lead"), ("subject", "lead@acme.example"), ("client", "desk")])
 async def test_unblocking_an_approver_revives_no_approval(replica, api, journal, database, block):
-    void, sound = [(await replica.refund(sub=sub)).call_id for sub in ("ana", "bo")]
-    await journal.approve(void, Decider("lead", "desk", ["lead@acme.example"]))
+    voided, sound = [(await replica.refund(sub=sub)).call_id for sub in ("ana", "bo")]
+    await journal.approve(voided, Decider("lead", "desk", ["lead@acme.example"]))
     await journal.approve(sound, Decider("another", "app"))
     await database.run(lambda transaction: add_block(transaction, *block, "tests", "stolen"))
     await database.run(lambda transaction: remove_block(transaction, *block))
-    assert ((await replica.resume(void)).outcome, api.requests) == ("approval_expired", [])
+    assert ((await replica.resume(voided)).outcome, api.requests) == ("approval_expired", [])
     assert (await replica.resume(sound, sub="bo")).outcome == "ok"
 
 
@@ -237,3 +240,24 @@ async def test_an_approval_that_is_voided_while_its_call_is_overdue_does_not_com
     loaded.set()
     await sending
     assert ((await replica.resume(approved)).outcome, len(api.requests)) == ("approval_expired", 1)
+
+
+async def test_tidying_and_voiding_do_not_deadlock(postgres_url, shop):
+    shop.env["ADAPTER_DATABASE"] = postgres_url
+    async with open_replica(shop.root, shop.env) as replica:
+        calls = [(await replica.refund(sub=sub)).call_id for sub in ("ana", "bo")]
+    with contextlib.closing(Database.open(postgres_url, shop.root)) as database:
+        pass_time(database, 2 * TTL)
+        halfway = threading.Event()
+
+        def void_in_reverse(transaction):
+            transaction.lock("voiding")
+            void(transaction, calls[1:], TOOL_CHANGED)
+            halfway.set()
+            wait_until(lambda: transaction.execute(text("SELECT 1 FROM pg_locks WHERE NOT granted")).first())
+            void(transaction, calls[:1], TOOL_CHANGED)
+
+        voiding = asyncio.create_task(database.run(void_in_reverse))
+        await asyncio.to_thread(halfway.wait, 30)
+        await asyncio.gather(prune(database, 86400), voiding)
+        assert [(await Journal(database).get(call_id)).voided for call_id in calls] == [TOOL_CHANGED] * 2
