@@ -25,17 +25,17 @@ class LastLook(Clearance):
     refusal: Failure | None = None
     """What to tell the caller, if the first attempt was stopped."""
 
-    async def objection(self, *, queued: bool, retry: bool) -> str | None:
-        failure = await self._failure(queued, retry)
+    async def objection(self, *, waited: bool, retry: bool) -> str | None:
+        failure = await self._failure(waited, retry)
         if not retry:
             self.refusal = failure
         return f"it was stopped before it was sent ({failure.code})" if failure else None
 
-    async def _failure(self, queued: bool, retry: bool) -> Failure | None:
-        if queued and await self.event.client.has_left():
+    async def _failure(self, waited: bool, retry: bool) -> Failure | None:
+        if waited and await self.event.client.has_left():
             return _LEFT
         is_approved = self.ticket is not None and self.ticket.unsent == "approved"
-        if self.ticket and is_approved and (queued or retry) and (void := await self.journal.if_void(self.ticket)):
+        if self.ticket and is_approved and (waited or retry) and (void := await self.journal.if_void(self.ticket)):
             return void
         if stopped := self.guards.outage() or still_allowed(self.permit, self.guards.restrictions, time.time()):
             return stopped

@@ -4,7 +4,7 @@
 class Clearance:
     """Asked at the last moment before each attempt. This one never objects; the gateway has one that does."""
 
-    async def objection(self, *, queued: bool, retry: bool) -> str | None:
+    async def objection(self, *, waited: bool, retry: bool) -> str | None:
         """Why the attempt must not be made, if it must not."""
         return None
 

@@ -1,6 +1,7 @@
 """Sends the calls of one source: a place in its queue, its credential, then as many attempts as are safe."""
 
 import asyncio
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,8 @@ from adapter.upstream.retries import BACKOFF, pause_after
 from adapter.upstream.transport import Transport
 
 PROBE_TIMEOUT = 5.0
+NOTICEABLE = 0.01
+"""In seconds: a credential that takes longer was waited for, like a place in the queue."""
 
 
 @dataclass(slots=True)
@@ -26,7 +29,7 @@ class _Sending:
     deadline: float
     repeatable: bool
     clearance: Clearance
-    queued: bool = False
+    waited: bool = False
     attempts: int = 0
     renewed: bool = False
     halted: bool = False
@@ -76,7 +79,7 @@ class SourceClient:
         await self._transport.close()
 
     async def _attempt(self, sending: _Sending) -> Reply:
-        sending.queued |= self._places.locked()
+        sending.waited |= self._places.locked()
         if not await self._take_place(sending.deadline):
             return NotSent("the API is busy with too many other calls")
         try:
@@ -95,12 +98,14 @@ class SourceClient:
             return False
 
     async def _authenticated(self, sending: _Sending) -> Reply:
+        asked_at = time.monotonic()
         try:
             proof = await self.credential.for_call(sending.call, sending.call_id, sending.deadline)
         except CredentialUnavailable as error:
             sending.halted = True
             return NotSent(str(error))
-        if objection := await sending.clearance.objection(queued=sending.queued, retry=sending.attempts > 0):
+        sending.waited |= time.monotonic() - asked_at > NOTICEABLE
+        if objection := await sending.clearance.objection(waited=sending.waited, retry=sending.attempts > 0):
             sending.halted = True
             return NotSent(objection)
         sending.attempts += 1

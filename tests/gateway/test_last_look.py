@@ -12,7 +12,8 @@ import pytest
 
 from adapter.gateway.operator import lift_block, place_block
 from adapter.store.journal.voiding import Decider
-from tests.support.loopback import Answer, wait_until
+from adapter.upstream.source import NOTICEABLE
+from tests.support.loopback import Answer, Api, wait_until
 from tests.support.mcp import envelope
 from tests.support.replica import open_replica
 
@@ -98,6 +99,21 @@ async def test_a_queued_resume_is_not_sent_once_its_approver_is_blocked(stored_s
         [],
     )
     assert (await journal.get(call_id)).state == "expired"
+
+
+async def test_a_resume_that_waits_for_a_credential_is_not_sent_once_it_is_void(stored_shop, journal, database):
+    def issue_after_the_block(request):
+        place_block(database, "subject", "lead", "")
+        time.sleep(NOTICEABLE)
+        return Answer({"access_token": "issued-token", "token_type": "bearer"})
+
+    with Api() as endpoint:
+        endpoint.respond = issue_after_the_block
+        credential = f"client_credentials, token_url: '{endpoint.url}', client_id: adapter, client_secret:"
+        stored_shop.replace("adapter.yaml", "bearer, token:", credential)
+        async with open_replica(stored_shop.root, stored_shop.env) as replica:
+            call_id = (await journal.approve((await replica.refund()).call_id, Decider("lead"))).id
+            assert ((await replica.resume(call_id)).outcome, writes(stored_shop)) == ("approval_expired", [])
 
 
 def test_a_queued_write_does_not_outlive_its_connection(stored_shop, opened, journal):
