@@ -17,7 +17,9 @@ class CallRecord(_Table, table=True):
     __tablename__ = "adapter_calls"
     __table_args__ = (
         Index("adapter_calls_by_owner", "owner", "position"),
-        Index("adapter_calls_by_owner_and_state", "owner", "state", "updated_at"),
+        Index("adapter_calls_by_owner_and_state", "owner", "state"),
+        Index("adapter_calls_by_asked", "owner", "asked", "state", "updated_at"),
+        Index("adapter_calls_by_fingerprint", "fingerprint", "state", "updated_at"),
         Index("adapter_calls_by_decision", "decided_at"),
         Index("adapter_calls_by_state", "state"),
         Index("adapter_calls_by_update", "updated_at"),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, func, insert, null, select, tuple_, update
+from sqlalchemy import Executable, bindparam, func, insert, null, select, tuple_, union_all, update
 
 from adapter.store.journal.entry import Draft, JournalEntry, columns_of, entry_of
 from adapter.store.journal.states import OPEN, REPLAY_WINDOW, STATE_NOW, CallState, stored_as
@@ -25,9 +25,15 @@ _LISTED = ENTRIES.with_only_columns(
 _BY_ID = ENTRIES.where(CALLS.c.id == bindparam("wanted"))
 _OWNER = select(CALLS.c.owner).where(CALLS.c.id == bindparam("wanted"))
 _OWN = CALLS.c.owner == bindparam("own")
-_ALIKE = (CALLS.c.fingerprint == bindparam("sent")) | (CALLS.c.asked == bindparam("given")) | CALLS.c.asked.is_(None)
-_OPEN_ALIKE = _LISTED.where(_OWN, stored_as(*OPEN), _ALIKE)
-_DONE_ALIKE = ENTRIES.where(_OWN, stored_as("done"), CALLS.c.updated_at > bindparam("since"), _ALIKE)
+# Each is a query of its own, with its index. Joined by OR, they would read all of a busy owner's recent calls.
+_ALIKE = (
+    _OWN & (CALLS.c.asked == bindparam("given")),
+    _OWN & CALLS.c.asked.is_(None),
+    (CALLS.c.fingerprint == bindparam("sent")) & (CALLS.c.asked != bindparam("given")),
+)
+_OPEN_ALIKE = union_all(*(_LISTED.where(alike, stored_as(*OPEN)) for alike in _ALIKE))
+_JUST_DONE = stored_as("done") & (CALLS.c.updated_at > bindparam("since"))
+_DONE_ALIKE = union_all(*(ENTRIES.where(alike, _JUST_DONE) for alike in _ALIKE))
 _LATER_WRITES = _LISTED.where(_OWN, CALLS.c.position > bindparam("after"), CALLS.c.risk != "read")
 _WAITING = _LISTED.where(_OWN, stored_as("waiting"))
 _LAST_POSITION = select(func.max(CALLS.c.position)).where(_OWN)

@@ -35,7 +35,9 @@ def upgrade() -> None:
     for name in ("asked", "unsent", "voided", "decider"):
         op.add_column("adapter_calls", Column(name, Text))
     op.create_index("adapter_calls_by_owner", "adapter_calls", ["owner", "position"])
-    op.create_index("adapter_calls_by_owner_and_state", "adapter_calls", ["owner", "state", "updated_at"])
+    op.create_index("adapter_calls_by_owner_and_state", "adapter_calls", ["owner", "state"])
+    op.create_index("adapter_calls_by_asked", "adapter_calls", ["owner", "asked", "state", "updated_at"])
+    op.create_index("adapter_calls_by_fingerprint", "adapter_calls", ["fingerprint", "state", "updated_at"])
     op.create_index("adapter_calls_by_decision", "adapter_calls", ["decided_at"])
     _keep_void()
     for name in ("lookup", "claims"):
