@@ -76,11 +76,19 @@ class ApprovalDesk:
 
     async def decided(self, approver: Principal) -> JsonObject:
         """The decided calls that this approver may see, the latest decision first."""
-        routes, last = self._routes_of(approver), None
+        tenants = {
+            route: {name: approver.claim(name) for name in self.routes[route].tenant_claims}
+            for route in self._routes_of(approver)
+        }
         theirs: list[JournalEntry] = []
+        last = None
         with self._storing():
-            while routes and len(theirs) <= MOST_LISTED and (page := await self._journal.decided(routes, last, _PAGE)):
-                theirs += [entry for entry in page if not self._refusal(approver, entry)]
+            while (
+                tenants and len(theirs) <= MOST_LISTED and (page := await self._journal.decided(tenants, last, _PAGE))
+            ):
+                # A call from before its route had a tenant claim may be any tenant's, so it is listed for none.
+                placed = (entry for entry in page if tenants[entry.route].keys() <= entry.caller.claims.keys())
+                theirs += [entry for entry in placed if not self._refusal(approver, entry)]
                 last = page[-1]
         return _listing(theirs)
 

@@ -3,12 +3,13 @@
 All raise `StoreUnavailable` when the database cannot be used.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal, TypeVar
 
 from adapter.model.audit import AuditRow
 from adapter.model.result import Result
 from adapter.model.route import LockDigests
+from adapter.model.values import JsonObject
 from adapter.store.audit import add_row
 from adapter.store.database import Database
 from adapter.store.journal.admission import Admission, Admitting, Held, Lease, Ticket
@@ -80,9 +81,13 @@ class Journal:
         """The calls that wait for approval, the newest first."""
         return await self.find(state="waiting")
 
-    async def decided(self, routes: Collection[str], before: JournalEntry | None, limit: int) -> list[JournalEntry]:
-        """One page of the calls that were approved or rejected, the latest decision first."""
-        return await self._database.run(lambda work: CallRows.reading(work).decided(routes, before, limit), write=False)
+    async def decided(
+        self, tenants: Mapping[str, JsonObject], before: JournalEntry | None, limit: int
+    ) -> list[JournalEntry]:
+        """One page of the calls that were approved or rejected, the latest decision first. See `CallRows.decided`."""
+        return await self._database.run(
+            lambda work: CallRows.reading(work).decided(tenants, before, limit), write=False
+        )
 
     async def find(
         self,

@@ -1,16 +1,30 @@
 """Reads and writes the journal's rows. Statements are built once, because that costs more than running them."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, func, insert, null, select, tuple_, union_all, update
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    and_,
+    bindparam,
+    func,
+    insert,
+    null,
+    or_,
+    select,
+    tuple_,
+    union_all,
+    update,
+)
 
+from adapter.model.values import JsonObject
 from adapter.store.journal.entry import Draft, JournalEntry, columns_of, entry_of
 from adapter.store.journal.states import OPEN, REPLAY_WINDOW, STATE_NOW, CallState, stored_as
 from adapter.store.tables import CALLS
-from adapter.store.text import storable
+from adapter.store.text import storable, to_json
 from adapter.store.transaction import Transaction
 
 _CALL_ID = re.compile(r"[0-9a-f-]{36}")
@@ -108,10 +122,14 @@ class CallRows:
             query = query.where(stored_as(state, *OPEN), STATE_NOW.in_([state]))
         return list(self._entries(query.order_by(CALLS.c.updated_at.desc()).limit(limit)))
 
-    def decided(self, routes: Collection[str], before: JournalEntry | None, limit: int) -> list[JournalEntry]:
-        """Like `matching`, the latest decision first."""
+    def decided(self, tenants: Mapping[str, JsonObject], before: JournalEntry | None, limit: int) -> list[JournalEntry]:
+        """Like `matching`, the latest decision first. `tenants` has each wanted route, with claims of the requester.
+
+        They only spare the caller most rows of other tenants. It must still compare the claims itself.
+        """
+        routes = (and_(CALLS.c.route == route, *_may_have(claims)) for route, claims in tenants.items())
         place = CALLS.c.decided_at, CALLS.c.id
-        query = _LISTED.where(CALLS.c.decided_at.is_not(None), CALLS.c.route.in_(routes))
+        query = _LISTED.where(CALLS.c.decided_at.is_not(None), or_(*routes))
         if before:
             query = query.where(tuple_(*place) < (before.decided_at, before.id))
         return list(self._entries(query.order_by(*(column.desc() for column in place)).limit(limit)))
@@ -139,3 +157,11 @@ class CallRows:
 
     def _entries(self, query: Executable, **values: Any) -> Iterator[JournalEntry]:
         return map(entry_of, self.transaction.execute(query, {"now": self.now, **values}).all())
+
+
+def _may_have(claims: JsonObject) -> Iterator[ColumnElement[bool]]:
+    """Only text has one spelling in JSON, so of any other value just the name is looked for."""
+    for name, value in claims.items():
+        yield CALLS.c.facts.contains(
+            f"{to_json(name)}:{to_json(value) if isinstance(value, str) else ''}", autoescape=True
+        )

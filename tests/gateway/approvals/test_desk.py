@@ -162,6 +162,24 @@ async def test_decided_calls_are_listed_newest_first_for_their_own_approvers(sto
             assert (await adapter.approvals.decided(stranger))["approvals"] == []
 
 
+async def test_a_call_whose_tenant_was_not_recorded_is_in_no_list_of_decided_calls(stored_shop):
+    async with running(stored_shop) as adapter:
+        await adapter.decide(await adapter.ask(replace(BO, claims={**BO.claims, "org": "first"})), "reject")
+    stored_shop.replace("policies/shop.yaml", "claim: tenant", "claim: org")
+    async with running(stored_shop) as renamed:
+        assert (await renamed.approvals.decided(replace(LEE, claims=LEAD | {"org": "second"})))["approvals"] == []
+
+
+@pytest.mark.parametrize("tenant", ['100% "é" \\_/', 7])
+async def test_the_database_leaves_out_the_decided_calls_of_other_tenants(stored_shop, journal, tenant):
+    stored_shop.replace("adapter.yaml", "identity:", "tenant_claims: [org]\nidentity:")
+    requester, approver = (replace(each, claims={**each.claims, "org": tenant}) for each in (BO, LEE))
+    async with running(stored_shop) as adapter:
+        await adapter.decide(call_id := await adapter.ask(requester), approver=approver)
+        assert [call["call_id"] for call in (await adapter.approvals.decided(approver))["approvals"]] == [call_id]
+    assert await journal.decided({"support": {"org": "globex"}}, None, 10) == []
+
+
 async def test_requester_confirms_only_where_allowed_and_qualified(shop):
     shop.replace("routes/support.yaml", "{groups: [lead]}}", "{groups: [lead]}, allow_requester: true}")
     leading = replace(BO, claims={**BO.claims, **LEAD})
