@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,6 +20,8 @@ T = TypeVar("T")
 
 TIMEOUT = 2 * WAIT
 """For a whole transaction, with its wait for a thread."""
+MIGRATION_WAIT = 600
+"""In seconds: for another process that migrates the database."""
 SHARED = 32
 """The most pieces of work in one commit."""
 
@@ -75,12 +78,22 @@ class Database:
         except OSError as error:
             raise StoreUnavailable(f"cannot create the database at {error.filename}: {error.strerror}") from None
         try:
-            if not database.run_blocking(schema.is_current, write=False):
-                database.is_new = database.run_blocking(schema.migrate)
+            database._migrate()
         except BaseException:
             database.close()
             raise
         return database
+
+    def _migrate(self) -> None:
+        # SQLite gives up on its lock after a few seconds, and another process may be migrating a large file.
+        give_up = time.monotonic() + MIGRATION_WAIT
+        while not self.run_blocking(schema.is_current, write=False):
+            try:
+                self.is_new = self.run_blocking(schema.migrate)
+                return
+            except StoreUnavailable as error:
+                if not str(error).endswith("database is locked") or time.monotonic() > give_up:
+                    raise
 
     async def run(self, work: Callable[[Transaction], T], *, write: bool = True) -> T:
         """Does the work in one transaction, durable on return, or raises `StoreUnavailable`. It may be run twice."""

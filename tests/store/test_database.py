@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -16,6 +17,7 @@ from sqlalchemy import event, insert, text
 from adapter.model.diagnostic import CommandError
 from adapter.store import database as database_module
 from adapter.store import schema
+from adapter.store.backends import Sqlite
 from adapter.store.blocks import add_block, list_blocks
 from adapter.store.database import Database, StoreUnavailable
 from adapter.store.tables import KEYS, METADATA
@@ -51,6 +53,23 @@ def test_the_migrations_make_exactly_the_models(database):
 def test_of_workers_that_start_together_one_migrates_and_a_later_start_needs_no_alembic(database_url):
     assert sorted(is_new for is_new, _ in open_together(database_url, 3)) == ["False", "False", "True"]
     assert open_together(database_url, 1) == [["False", "False"]]
+
+
+def test_a_worker_outwaits_a_long_migration_of_sqlite(tmp_path, monkeypatch):
+    monkeypatch.setattr("adapter.store.backends.WAIT", 0.01)
+    with contextlib.closing(sqlite3.connect(tmp_path / "state.db", check_same_thread=False)) as other:
+        other.executescript("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE")
+        real_begin, tries = Sqlite.begin, []
+
+        def begin(backend, connection, write):
+            tries.append(write)
+            if tries.count(True) == 3:
+                other.rollback()
+            real_begin(backend, connection, write)
+
+        monkeypatch.setattr(Sqlite, "begin", begin)
+        with contextlib.closing(Database.open("sqlite:///state.db", tmp_path)) as database:
+            assert database.is_new
 
 
 def test_a_database_from_a_newer_release_is_refused(database, database_url, tmp_path):
