@@ -42,7 +42,7 @@ def summary_of(entry: JournalEntry) -> JsonObject:
 
 
 def why_expired(entry: JournalEntry) -> str:
-    if entry.voided:
+    if entry.voided in _VOIDED:
         return _VOIDED[entry.voided]
     return "It was not sent in time." if entry.decided_at else "Nobody decided it in time."
 

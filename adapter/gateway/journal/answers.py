@@ -14,6 +14,7 @@ from adapter.policy.rules.approvers import unusable_claims
 from adapter.store.journal.admission import MAX_WAITING, Ticket
 from adapter.store.journal.entry import JournalEntry
 from adapter.store.journal.states import CallState
+from adapter.store.journal.voiding import TIME_RAN_OUT
 
 NO_JOURNAL = Result.failed(
     Failure("unavailable", "The journal could not be reached, so nothing was sent. Try again shortly."),
@@ -23,7 +24,6 @@ UNKNOWN_CALL = Result.failed(Failure("unknown_call", "You have no call with this
 
 _CHECK = "Check with a read tool whether it happened, and tell the user."
 _ASK_AGAIN = "To ask again, make the call again, with a new idempotency_key if you use one."
-_TIME_RAN_OUT = "its time ran out"
 _STATES: Mapping[CallState, tuple[ErrorCode, str]] = {
     "waiting": (
         "approval_required",
@@ -84,7 +84,7 @@ def state(entry: JournalEntry, route: Route, digests: LockDigests, approval_url:
         id=entry.id,
         url=approval_url,
         summary=entry.summary or "its sender stopped before it recorded an answer",
-        lapse=entry.voided or _TIME_RAN_OUT,
+        lapse=entry.voided or TIME_RAN_OUT,
         comment=f' Their comment: "{entry.comment}"' if entry.comment else "",
     )
     if entry.state == "waiting" and (lacking := unusable_claims(route, entry.caller, route.tools.get(entry.tool))):
@@ -104,7 +104,7 @@ def elsewhere(entry: JournalEntry) -> Result:
 
 def expired(entry: JournalEntry) -> Failure:
     code, template = _STATES["expired"]
-    return Failure(code, template.format(lapse=entry.voided or _TIME_RAN_OUT), entry.id)
+    return Failure(code, template.format(lapse=entry.voided or TIME_RAN_OUT), entry.id)
 
 
 def newer(entry: JournalEntry) -> Result:

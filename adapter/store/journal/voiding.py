@@ -16,16 +16,20 @@ from adapter.store.transaction import Transaction
 
 TOOL_CHANGED = "the tool changed after approval was asked for"
 APPROVER_BLOCKED = "its approver has been blocked"
+TIME_RAN_OUT = "its time ran out"
 
 Standing: TypeAlias = Literal["same", "changed", "newer"]
 
 # A call that is being sent, or is overdue, counts too: if it proves not to have been applied, it must not go back to
 # being approved.
 _USABLE = stored_as(*OPEN), CALLS.c.voided.is_(None), CALLS.c.frozen.is_not(None)
+# One whose time has run out keeps that reason. It is voided all the same, since a decision may be about to commit.
+_TOO_LATE = stored_as(*UNSENT) & (CALLS.c.expires_at <= bindparam("now"))
 _VOID = (
     update(CALLS)
     .where(CALLS.c.id == bindparam("wanted"), *_USABLE)
     .values(state=case((stored_as(*UNSENT), "expired"), else_=CALLS.c.state), frozen=None)
+    .values(voided=case((_TOO_LATE, TIME_RAN_OUT), else_=bindparam("cause")), updated_at=bindparam("now"))
 )
 
 
@@ -87,5 +91,5 @@ def void_blocked(transaction: Transaction, call_id: str | None = None) -> None:
 
 def void(transaction: Transaction, call_ids: Collection[str], cause: str) -> None:
     if call_ids:
-        changes = {"voided": cause, "updated_at": transaction.now()}
+        changes = {"cause": cause, "now": transaction.now()}
         transaction.execute(_VOID, [{"wanted": call_id, **changes} for call_id in call_ids])

@@ -126,6 +126,7 @@ async def test_an_approver_is_told_the_real_reason_why_a_call_cannot_be_decided(
     stored_shop.replace("routes/support.yaml", "deny: [order_export]", "deny: [order_export, order_refund_apply]")
     async with running(stored_shop) as without_the_tool:
         assert "policy has changed" in await reason(without_the_tool, waiting)
+        assert "Nobody decided it in time" in await reason(without_the_tool, late)
 
 
 async def test_a_replica_with_an_older_lock_neither_decides_nor_voids_a_newer_call(stored_shop):

@@ -9,7 +9,7 @@ from adapter.store.blocks import add_block, remove_block
 from adapter.store.database import Database
 from adapter.store.journal import admission
 from adapter.store.journal.machine import Journal
-from adapter.store.journal.voiding import TOOL_CHANGED, Decider, void
+from adapter.store.journal.voiding import TIME_RAN_OUT, TOOL_CHANGED, Decider, void
 from adapter.store.retention import prune
 from adapter.store.tables import AUDIT, CALLS
 from tests.support.loopback import Answer, wait_until
@@ -260,4 +260,4 @@ async def test_tidying_and_voiding_do_not_deadlock(postgres_url, shop):
         voiding = asyncio.create_task(database.run(void_in_reverse))
         await asyncio.to_thread(halfway.wait, 30)
         await asyncio.gather(prune(database, 86400), voiding)
-        assert [(await Journal(database).get(call_id)).voided for call_id in calls] == [TOOL_CHANGED] * 2
+        assert [(await Journal(database).get(call_id)).voided for call_id in calls] == [TIME_RAN_OUT] * 2
