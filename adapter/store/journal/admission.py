@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 from adapter.store.journal.entry import JournalEntry, columns_of
-from adapter.store.journal.keys import Keys
+from adapter.store.journal.keys import IdempotencyKeys
 from adapter.store.journal.rows import CallRows
 from adapter.store.journal.states import FREES_KEY, IN_DOUBT, UNSENT, CallState
 from adapter.store.journal.submission import Submission
@@ -60,7 +60,7 @@ class Admitting:
     """One request, in a transaction that holds its owner's lock."""
 
     rows: CallRows
-    keys: Keys
+    keys: IdempotencyKeys
     locks: LoadedLocks
     submission: Submission
     lease: Lease

@@ -27,7 +27,7 @@ class BoundKey:
     entry: JournalEntry
 
 
-class Keys:
+class IdempotencyKeys:
     def __init__(self) -> None:
         self._has_earlier: bool | None = None
         """Whether any key is from before migration 0002. That never becomes true later, so it is asked once."""

@@ -14,7 +14,7 @@ from adapter.store.audit import add_row
 from adapter.store.database import Database
 from adapter.store.journal.admission import Admission, Admitting, Held, Lease, Ticket
 from adapter.store.journal.entry import JournalEntry, dump_result
-from adapter.store.journal.keys import Keys
+from adapter.store.journal.keys import IdempotencyKeys
 from adapter.store.journal.rows import CallRows
 from adapter.store.journal.states import CallState
 from adapter.store.journal.submission import Submission
@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 class Journal:
     def __init__(self, database: Database) -> None:
-        self._database, self._keys = database, Keys()
+        self._database, self._keys = database, IdempotencyKeys()
 
     async def load_locks(self, digests: Mapping[str, LockDigests]) -> LoadedLocks:
         """Voids the unsent approvals of every tool that these locks change or remove."""
