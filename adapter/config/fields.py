@@ -42,11 +42,12 @@ def parse_size(text: Json) -> int:
 
 
 def parse_rate(text: Json) -> Rate:
-    pattern = rf"([1-9][0-9]{{0,11}}) ?/ ?(?:({'|'.join(PERIODS)})|([1-9][0-9]{{0,5}}[smhd]))"
+    # A lock writes a long period in seconds, so those may have more digits.
+    pattern = rf"([1-9][0-9]{{0,11}}) ?/ ?(?:({'|'.join(PERIODS)})|([1-9][0-9]{{0,5}}[mhd]|[1-9][0-9]{{0,10}}s))"
     match = re.fullmatch(pattern, text) if isinstance(text, str) else None
     if not match:
         raise mistake("bad-rate", "must be a rate", "write a count per second, minute, hour or day: 10/minute or 5/30s")
-    return Rate(int(match[1]), PERIODS[match[2]] if match[2] else int(parse_duration(match[3])))
+    return Rate(int(match[1]), PERIODS[match[2]] if match[2] else int(match[3][:-1]) * int(_SECONDS[match[3][-1]]))
 
 
 def matching(pattern: str, what: str, fix: str) -> Callable[[str], str]:
