@@ -109,3 +109,8 @@ def test_a_dotted_omission_narrows_unless_the_field_was_required():
     body = record(target=record("name", role=MODE, name=TEXT))
     assert directions(tool(body), tool(body, omit=["target.role"])) == {"narrows"}
     assert "widens" in directions(tool(body), tool(body, omit=["target.name"]))
+
+
+@pytest.mark.parametrize("body", [record("Role", Role=TEXT, text=TEXT), record(target=record("role", role=TEXT))])
+def test_omitting_a_name_that_is_required_in_another_place_or_spelling_widens(body):
+    assert "widens" in directions(elsewhere(body), elsewhere(body, omit=["role"]))

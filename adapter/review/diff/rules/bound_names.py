@@ -1,6 +1,7 @@
 """The rules for the names that a pin or an omission binds throughout a call, and the paths that are free of them."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 
 from adapter.policy.rules.pins import fill_alike
 from adapter.review.diff.change import twin
@@ -10,7 +11,9 @@ from adapter.review.diff.rules.pins import was_held
 from adapter.review.diff.rules.schemas import inner_schemas, takes_any_key
 from adapter.review.lock.file import Lock
 from adapter.review.lock.types import LockedPin, LockedTool
-from adapter.schema.lookalike_names import plain, readings
+from adapter.schema.lookalike_names import plain
+
+_PARTS = re.compile(r"[\[\].:]")
 
 
 def bound_name_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]:
@@ -25,8 +28,9 @@ def bound_name_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]
         yield DiffFinding("argument-added", BarredChanged(lost, barred=False), tool.name)
     if gained := [name for name in new.barred if name not in old.barred and _was_writable(name, pair, old)]:
         yield DiffFinding("argument-removed", BarredChanged(gained, barred=True), tool.name)
-    for key in (key for name in gained for key in _no_longer_required(name, pair, tool)):
-        yield DiffFinding("constraint-loosened", ArgumentChanged(key, "dropped"), tool.name)
+    # A field that is refused cannot be required, wherever the schema has it.
+    for field in _required_as(new.barred if set(old.free) - set(new.free) else gained, new, pair.new):
+        yield DiffFinding("constraint-loosened", ArgumentChanged(field, "dropped"), tool.name)
     for widens, wider, narrower in ((True, new, old), (False, old, new)):
         if paths := [path for path in wider.free if path not in narrower.free]:
             tool.differences.claim("reason")
@@ -56,6 +60,19 @@ def _is_pinned(name: str, pin: LockedPin, tool: LockedTool) -> bool:
     return name in tool.pins and fill_alike(tool.pins[name], pin)
 
 
+def _required_as(names: Collection[str], tool: LockedTool, lock: Lock) -> list[str]:
+    """The required arguments and fields that spell one of these names. A path's variables are always needed."""
+    if not names:
+        return []
+    root, *inner = inner_schemas(tool, lock)
+    fields = {key: key for schema in inner for key in schema.get("required", ())}
+    for argument in root["required"]:
+        if (parameter := tool.parameters.get(argument)) is None or parameter.place != "path":
+            fields |= {argument: argument, (parameter and parameter.name) or argument: argument}
+    barred = {plain(name.rpartition(".")[2]) for name in names}
+    return sorted({field for key, field in fields.items() if barred & {*map(plain, (key, *_PARTS.split(key)))}})
+
+
 def _has_a_place(name: str, tool: LockedTool, lock: Lock) -> bool:
     """False only where it is certain that no call can hold this name."""
     if tool.body and (tool.open or "patch" in tool.body.media_type):
@@ -66,12 +83,3 @@ def _has_a_place(name: str, tool: LockedTool, lock: Lock) -> bool:
     spelt, last = set(map(plain, keys)), plain(name.rpartition(".")[2])
     is_patch = {"op", "path"} <= spelt  # Its values name fields.
     return is_patch or any(last in key for key in spelt) or any(map(takes_any_key, schemas))
-
-
-def _no_longer_required(name: str, pair: LockPair, tool: ToolPair) -> list[str]:
-    """An omitted name is excused wherever a schema requires it, and the schema is locked as it was."""
-    before, after = (
-        {key for schema in inner_schemas(entry, lock) for key in schema.get("required", ())}
-        for entry, lock in ((tool.old, pair.old), (tool.new, pair.new))
-    )
-    return sorted(key for key in before & after if plain(name) in readings(key))
