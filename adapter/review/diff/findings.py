@@ -205,8 +205,8 @@ class OpenedWithLessApproval(NamedTuple):
     reason: str
 
 
-Novelty: TypeAlias = Literal["nothing", "argument", "value", "unknown"]
-"""What a pin sends that no caller could send before."""
+Novelty: TypeAlias = Literal["nothing", "argument", "value", "unknown", "approvers"]
+"""What a pin sends that no caller could send before, or else that it gives approvers a say."""
 
 
 class PinSet(NamedTuple):

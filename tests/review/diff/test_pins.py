@@ -6,7 +6,10 @@ TEXT = {"type": "string"}
 MODE = {"type": "string", "enum": ["test", "dry"]}
 LOOSER = {"type": "string", "enum": ["test", "dry", "live"]}
 TENANT = {"tenant_id": {"claim": "tenant"}}
-ROUTE = {"grants": [{"to": "anyone", "source": "api", "allow": ["*"], "write": ["thing_create"]}]}
+ROUTE = {
+    "grants": [{"to": "anyone", "source": "api", "allow": ["*"], "write": ["thing_create"]}],
+    "approvers": {"scopes": ["lead"]},
+}
 
 
 def record(*required, **fields):
@@ -114,3 +117,13 @@ def test_a_dotted_omission_narrows_unless_the_field_was_required():
 @pytest.mark.parametrize("body", [record("Role", Role=TEXT, text=TEXT), record(target=record("role", role=TEXT))])
 def test_omitting_a_name_that_is_required_in_another_place_or_spelling_widens(body):
     assert "widens" in directions(elsewhere(body), elsewhere(body, omit=["role"]))
+
+
+def test_a_pin_that_lets_a_list_stand_for_a_tenant_before_approvers_needs_review():
+    body = record(tags={"type": "array", "items": TEXT}, name=TEXT)
+    old, listed, named = (
+        tool(body, approval="always", pin={name: {"claim": "org"} for name in pinned})
+        for pinned in ([], ["tags"], ["name"])
+    )
+    assert "constraint-changed" in {change.kind for change in between(old, listed)}
+    assert {change.kind for change in between(old, named)} == {"pin-added", "tenant-added"}

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from adapter.catalog.overrides.pins import field_at
 from adapter.model.values import Json, JsonObject
 from adapter.policy.rules.pins import fill_alike
+from adapter.policy.users import PERSONAL_CLAIMS
 from adapter.review.diff.findings import DiffFinding, Novelty, PinRemoved, PinSet
 from adapter.review.diff.pair import LockPair, ToolPair
 from adapter.review.diff.rules.arguments import directions_between
-from adapter.review.diff.rules.schemas import callers_schema, reading_schemas
+from adapter.review.diff.rules.schemas import callers_schema, definitions_of, reading_schemas
 from adapter.review.lock.definitions import PROSE
-from adapter.review.lock.types import LockedPin, LockedTool
+from adapter.review.lock.types import NEVER, LockedPin, LockedTool
+from adapter.schema import merge
 from adapter.schema.lookalike_names import plain, readings
 from adapter.schema.lookup import fits
 
@@ -19,8 +21,18 @@ _KINDS: dict[Novelty, str] = {
     "argument": "argument-added",
     "value": "constraint-loosened",
     "unknown": "constraint-changed",
+    "approvers": "constraint-changed",
 }
-_PLAIN_KEYWORDS = PROSE | {"type", "properties", "required", "additionalProperties", "items", "maxItems", "$defs"}
+_PLAIN_KEYWORDS = PROSE | {
+    "type",
+    "properties",
+    "required",
+    "additionalProperties",
+    "items",
+    "minItems",
+    "maxItems",
+    "$defs",
+}
 
 
 def pin_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]:
@@ -36,6 +48,8 @@ def pin_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]:
         elif after and not before:
             with reading_schemas(tool.former):
                 novelty = _novelty(argument, after, pair, tool)
+            if novelty == "nothing" and _vouches_for_a_claim(after, pair, tool):
+                novelty = "approvers"
             yield DiffFinding(_KINDS[novelty], PinSet(argument, None, after, novelty), tool.name)
         elif before and after and not fill_alike(before, after):
             yield DiffFinding("pin-changed", PinSet(argument, before, after), tool.name)
@@ -66,6 +80,15 @@ def _novelty(path: str, pin: LockedPin, pair: LockPair, tool: ToolPair) -> Novel
     if "widens" in directions:
         return "value"
     return "unknown" if "review" in directions or (is_inside and not _has_plain_parents(schema, path)) else "nothing"
+
+
+def _vouches_for_a_claim(pin: LockedPin, pair: LockPair, tool: ToolPair) -> bool:
+    """Nobody may approve for a tenant claim that is not one value, unless the tool pins it and it fits."""
+    if pin.claim in (None, *PERSONAL_CLAIMS, *(each.claim for each in tool.old.pins.values())):
+        return False
+    schema = pin.fits or {}
+    types = merge.types(schema, definitions_of(schema, pair.new))
+    return (tool.old.approval or NEVER).can_ask and not (types and types <= {"string", "integer", "null"})
 
 
 def _has_plain_parents(schema: JsonObject, path: str) -> bool:

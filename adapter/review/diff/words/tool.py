@@ -15,6 +15,7 @@ _NOVELTIES = {
     "nothing": "",
     "argument": "; no caller could set it before",
     "value": ", which sends a value that it did not accept before",
+    "approvers": ", which lets a call be approved when that claim is not one value",
     "unknown": ", which may send a value that it did not accept before",
 }
 
