@@ -52,3 +52,13 @@ def test_a_shared_enum_is_one_line_under_every_name():
 
     changes = diff_locks({"desk": lock("open")}, {"desk": lock("open", "void")})
     assert len(changes) == 2 and len(lines_with("void", as_text(changes, "main"))) == 1
+
+
+def test_the_removal_of_a_sources_pin_is_one_line():
+    tenant = {"get": {"parameters": [{"name": "org", "in": "query", "schema": {"type": "string"}}]}}
+    spec = spec_of({"/bills": tenant, "/orders": tenant})
+    changes = diff_locks(
+        {"desk": compiled(spec, {"pin": {"org": {"claim": "org"}}}).lock}, {"desk": compiled(spec).lock}
+    )
+    (line,) = lines_with("no longer pins", as_text(changes, "main"))
+    assert "in `bill_list`, `order_list` to claim `org`" in line

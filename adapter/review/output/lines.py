@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from functools import cache
 
 from adapter.review.diff.change import Change
-from adapter.review.diff.findings import DiffFinding, KeywordChanged, OptionsChanged, SchemaFact, UnpinnedChanged
+from adapter.review.diff.findings import (
+    DiffFinding,
+    KeywordChanged,
+    OptionsChanged,
+    PinRemoved,
+    PinSet,
+    SchemaFact,
+    UnpinnedChanged,
+)
 from adapter.review.diff.words.quoting import code, codes
 from adapter.review.diff.words.sentences import predicate
 
@@ -54,8 +62,8 @@ def routes_of(changes: Sequence[Change]) -> str:
 def _shared_edit(finding: DiffFinding) -> Hashable:
     """A lock writes a small schema out in each tool, so an edit is known by what it does and not by its schema."""
     fact = finding.fact
-    if isinstance(fact, UnpinnedChanged):
-        return repr(fact)
+    if isinstance(fact, PinSet | PinRemoved | UnpinnedChanged):  # A source's pin reaches each of its tools.
+        return predicate(finding, "tools")
     if isinstance(fact, SchemaFact):
         # A schema of one value, such as an enum, may serve fields of several names.
         field = "" if isinstance(fact, OptionsChanged | KeywordChanged) else (fact.path or "").rpartition(".")[2]

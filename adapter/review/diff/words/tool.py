@@ -45,7 +45,7 @@ def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
             return f"now pins {code(argument)} in {tool} to {_filling(pin)}{formerly}{_NOVELTIES[novelty]}"
         case findings.PinRemoved(argument, pin, caller_chooses, unpinned):
             effect = "the caller chooses it" if caller_chooses else "it is not sent"
-            mark = ", and the tool is unpinned" * unpinned
+            mark = ", and calls are unpinned" * unpinned
             return f"no longer pins {code(argument)} in {tool} to {_filling(pin)}: {effect}{mark}"
         case findings.UnpinnedChanged(claims, marked):
             why = "the route has no tenant claim" if EVERY_TENANT in claims else f"nothing is pinned to {codes(claims)}"
