@@ -1,6 +1,7 @@
 import json
 
 from adapter.review.diff.routes import diff_locks
+from adapter.review.diff.words.quoting import code, codes
 from adapter.review.lock.file import split_lock
 from adapter.review.output.changes import as_json, as_markdown, as_text
 from tests.review.in_memory import compiled, json_content, spec_of
@@ -62,3 +63,8 @@ def test_the_removal_of_a_sources_pin_is_one_line():
     )
     (line,) = lines_with("no longer pins", as_text(changes, "main"))
     assert "in `bill_list`, `order_list` to claim `org`" in line
+
+
+def test_a_long_value_or_list_is_cut_with_its_count():
+    assert code("x" * 450) == f"`{'x' * 400}` and 50 more characters"
+    assert codes(range(15)).endswith("`11` and 3 more")
