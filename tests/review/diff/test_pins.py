@@ -127,3 +127,9 @@ def test_a_pin_that_lets_a_list_stand_for_a_tenant_before_approvers_needs_review
     )
     assert "constraint-changed" in {change.kind for change in between(old, listed)}
     assert {change.kind for change in between(old, named)} == {"pin-added", "tenant-added"}
+
+
+@pytest.mark.parametrize("pin", [{"value": "me"}, {"claim": "tenant"}])
+def test_a_pin_of_a_read_only_field_widens(pin):
+    body = record(lines={"type": "array", "items": record(owner=TEXT | {"readOnly": True}, name=TEXT)})
+    assert "widens" in directions(tool(body), tool(body, pin={"lines.owner": pin}))

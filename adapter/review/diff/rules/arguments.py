@@ -79,7 +79,9 @@ def directions_between(old: Json, new: Json, argument: str, pair: LockPair, tool
 
 
 def _schema(tool: LockedTool) -> JsonObject:
-    return {**tool.constraints, "properties": tool.schemas, "required": list(tool.required)}
+    # A pin fills even a read-only field, which has no schema left to fit.
+    unchecked: JsonObject = {path: {} for path, pin in tool.pins.items() if pin.fits == {"readOnly": True}}
+    return {**tool.constraints, "properties": tool.schemas | unchecked, "required": list(tool.required)}
 
 
 class _SchemaComparison:

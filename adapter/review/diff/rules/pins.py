@@ -70,6 +70,8 @@ def _novelty(path: str, pin: LockedPin, pair: LockPair, tool: ToolPair) -> Novel
     if (offered := field_at(schema, path)) is None or was_held(path, pin, tool.old):
         return "argument"
     is_inside = path not in tool.old.arguments
+    if is_inside and any(each.get("readOnly") for each in (offered, *_parents(schema, path))):
+        return "argument"  # It was dropped from a call.
     if pin.claim is None:
         directions = set() if fits(schema, path, pin.value) else {"widens"}
     elif is_inside and pin.fits is None:
@@ -93,8 +95,12 @@ def _vouches_for_a_claim(pin: LockedPin, pair: LockPair, tool: ToolPair) -> bool
 
 def _has_plain_parents(schema: JsonObject, path: str) -> bool:
     """A field is filled after its parents are checked, so a rule across their fields no longer sees it."""
-    parents = [field_at(schema, path[:end]) or {} for end, character in enumerate(path) if character == "."]
+    parents = _parents(schema, path)
     return all(each.keys() <= _PLAIN_KEYWORDS for parent in parents for each in (parent, parent.get("items", {})))
+
+
+def _parents(schema: JsonObject, path: str) -> list[JsonObject]:
+    return [field_at(schema, path[:end]) or {} for end, character in enumerate(path) if character == "."]
 
 
 def _keys_in(value: Json) -> Iterator[str]:
