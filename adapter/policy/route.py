@@ -13,7 +13,7 @@ from adapter.model.principal import Principal
 from adapter.model.route import Approvers, Grant, RouteTest
 from adapter.model.values import Rate, Risk
 from adapter.policy.tool import Tool
-from adapter.policy.users import Caller, Tenancy, pinned_claims
+from adapter.policy.users import Caller, Tenancy, used_claims
 
 SURFACES_PER_ROUTE = 256
 
@@ -57,12 +57,12 @@ class Route:
 
     @cached_property
     def tenant_claims(self) -> tuple[str, ...]:
-        return self.tenancy.claims(pinned_claims(self.tools.values()), self.grants, self.approvers)
+        return self.tenancy.claims(used_claims(self.tools.values()), self.grants, self.approvers)
 
     @cached_property
     def caller_claims(self) -> tuple[str, ...]:
         """Those that tell two callers of one subject and client apart: the tenant claims, and all that are pinned."""
-        return tuple(sorted(pinned_claims(self.tools.values()).union(self.tenant_claims)))
+        return tuple(sorted(used_claims(self.tools.values()).union(self.tenant_claims)))
 
     def caller(self, principal: Principal) -> Caller:
         return Caller.of(principal, self.caller_claims)

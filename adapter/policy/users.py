@@ -92,6 +92,11 @@ def pinned_claims(tools: Iterable[Capability]) -> frozenset[str]:
     return frozenset(pin.claim for tool in tools for pin in tool.pins if pin.claim)
 
 
+def used_claims(tools: Iterable[Capability]) -> frozenset[str]:
+    """Also those of the pins that fill nothing, and only bind a name where a caller gives it."""
+    return frozenset(pin.claim for tool in tools for pin in (*tool.pins, *tool.bound) if pin.claim)
+
+
 def is_one_value(claim: Json) -> bool:
     """Whether a claim can name a tenant. Two tokens that both lack it are not thereby of one tenant."""
     return bool(claim.strip()) if isinstance(claim, str) else type(claim) is int

@@ -3,6 +3,8 @@ import re
 import pytest
 
 from adapter.project.load import load_project
+from tests.support.catalogs import catalog_of, json_body
+from tests.support.routes import route_of
 
 ASSERTION = '{type: assertion, key: "${SHOP_TOKEN}", claims: [org, email, name, groups]}'
 
@@ -61,3 +63,11 @@ def test_a_mistake_in_a_key_about_tenants_or_statuses_gets_its_line_and_a_fix(sh
     shop.replace("adapter.yaml", before, f"{line}\n{before}")
     number = shop.read("adapter.yaml").splitlines().index(line) + 1
     assert re.fullmatch(rf"adapter.yaml:{number}: .+\n  .+\n", shop.run("lock", status=1).stderr)
+
+
+def test_a_pin_that_only_binds_a_nested_name_still_names_the_tenant():
+    body = json_body(buyer={"type": "object", "properties": {"tenant_id": {"type": "string"}}})
+    policy = "pin: {tenant_id: {claim: tenant}}\noperations: {POST /quotes: {name: quote_add}}"
+    grant = {"to": "anyone", "source": "shop", "allow": ["*"], "write": ["quote_add"]}
+    route = route_of({"grants": [grant]}, catalog_of({"POST /quotes": {"requestBody": body}}, policy))
+    assert (route.tenant_claims, route.unpinned(route.tools["quote_add"])) == (("tenant",), ("tenant",))

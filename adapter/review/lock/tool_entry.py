@@ -25,6 +25,7 @@ from adapter.review.lock.types import (
     keys_of,
 )
 from adapter.review.lock.yaml_writer import inline
+from adapter.schema.lookup import fields_at
 
 PLAIN_JSON = "application/json"
 """As an Accept header it goes unwritten: it comes and goes with the response's fields, which are written."""
@@ -46,7 +47,6 @@ def locked_tool(tool: Capability, held_risk: str, definitions: Definitions) -> t
 
     schema = written({key: value for key, value in tool.schema.items() if key not in ("$defs", "type")})
     arguments, required = dict(sorted(schema.pop("properties", {}).items())), schema.pop("required", ())
-    declared = tool.operation.schema.get("properties", {})
     pins = sorted(tool.pins, key=lambda pin: pin.argument)
     parameters = sorted(binding.parameters, key=lambda parameter: parameter.argument)
     locked = LockedTool(
@@ -64,7 +64,7 @@ def locked_tool(tool: Capability, held_risk: str, definitions: Definitions) -> t
         open=tool.open,
         allow_slash=tuple(sorted(set(tool.allow_slash))),
         sensitive=tuple(sorted(set(tool.sensitive))),
-        pins={pin.argument: _pin(pin, written(declared.get(pin.argument))) for pin in pins},
+        pins={pin.argument: _pin(pin, written(_declared(tool.operation, pin.argument))) for pin in pins},
         bound={pin.argument: _pin(pin, None) for pin in tool.bound},
         barred=tuple(sorted(tool.barred)),
         free=tuple(sorted(tool.free)),
@@ -100,6 +100,14 @@ def _approval(approval: Approval) -> Approval:
         return ALWAYS
     when = (replace(condition, value=_sorted(condition.value), location=NOWHERE) for condition in approval.when)
     return Approval(NOWHERE, when=tuple(sorted(when, key=lambda condition: inline(as_data(condition)))))
+
+
+def _declared(operation: Operation, path: str) -> Json:
+    """The schema of a pinned argument or field. It decides which claims fit, and the caller's schema lacks it."""
+    if path in operation.schema.get("properties", {}):
+        return operation.schema["properties"][path]
+    schemas = found[1].schemas if (found := fields_at(operation.schema, path)) else []
+    return {"anyOf": schemas} if len(schemas) > 1 else next(iter(schemas), None)
 
 
 def _pin(pin: Pin, schema: Json) -> LockedPin:

@@ -72,6 +72,9 @@ def elsewhere(body, **shared):
     declared = [{"name": name, "in": "query", "schema": TEXT} for name in ("tenant_id", "role")]
     paths = {"/things": {"post": {"requestBody": json_content(body)}}, "/other": {"put": {"parameters": declared}}}
     operations = {"POST /things": {"name": "thing_create", "risk": "write"}}
+    # This keeps the route's tenant claim the same, whatever is shared.
+    paths["/orgs"] = {"get": {"parameters": [{"name": "org", "in": "query", "schema": TEXT}]}}
+    operations["GET /orgs"] = {"pin": {"org": {"claim": "tenant"}}}
     return compiled(spec_of(paths), {**shared, "operations": operations}, ROUTE)
 
 
@@ -106,6 +109,11 @@ def test_a_dotted_pin_that_beats_the_tenants_widens():
 def test_a_dotted_pin_of_a_value_that_was_accepted_narrows(target):
     body = record("target", target=target)
     assert directions(tool(body), tool(body, pin={"target.role": {"value": "dry"}})) == {"narrows"}
+
+
+def test_a_looser_schema_under_a_dotted_pin_lets_more_claims_fit():
+    old, new = (tool(record(target=record(role=role)), pin={"target.role": {"claim": "role"}}) for role in (MODE, TEXT))
+    assert (directions(old, new), directions(new, old)) == ({"widens"}, {"narrows"})
 
 
 def test_a_dotted_omission_narrows_unless_the_field_was_required():

@@ -61,7 +61,7 @@ def _tenant_claims(lock: Lock) -> set[str]:
 
 def _pinned_claims(entries: Iterable[LockEntry[LockedTool]]) -> set[str]:
     pinned = (entry.value for entry in entries if b"claim" in entry.content)  # The others stay unread.
-    return {pin.claim for tool in pinned for pin in tool.pins.values() if pin.claim}
+    return {pin.claim for tool in pinned for pin in (*tool.pins.values(), *tool.bound.values()) if pin.claim}
 
 
 def _stores_calls(lock: Lock) -> bool:
