@@ -86,7 +86,7 @@ class Model:
         elif not key and (call := self._just_done(caller, write)):
             expected = Expected("ok", call)
         else:
-            if keyed and keyed.state == "not-done" and keyed.write == write and not write.asks:
+            if keyed and (keyed.state, keyed.caller, keyed.write) == ("not-done", caller, write) and not write.asks:
                 call = keyed
                 self.calls.remove(call)
             else:

@@ -144,6 +144,7 @@ class Walk:
             return answer.wait(300) and status and Answer({"id": "7"}, status)
 
         self.api.respond, sending = respond, asyncio.ensure_future(work)
+        self.in_flight.append((call, status, answer, sending))
         sending.add_done_callback(lambda _: arrived.set())
         await arrived.wait()
         assert not sending.done(), sending.result()
@@ -151,11 +152,10 @@ class Walk:
         key = request.headers["idempotency-key"]
         assert key not in self.may_have_acted, "a write was sent twice"
         assert not call.void and (call.approver or not call.write.asks), "it was sent without a sound approval"
-        assert key == call.id if call.id else key not in [each.id for each in self.model.calls]
+        assert [each for each in self.model.calls if each.id == key] == ([call] if call.id else [])
         assert (request.query, [*request.json.values()]) == ({"tenant_id": call.caller.tenant}, [call.write.value])
         call.id = key
         self.may_have_acted.add(key)
-        self.in_flight.append((call, status, answer, sending))
         if self.random.random() < 0.6:
             await self.land_last()
 
