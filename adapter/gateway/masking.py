@@ -6,7 +6,7 @@ from itertools import islice
 
 from adapter.model.values import Json, JsonObject, digest
 from adapter.policy.tool import Tool
-from adapter.schema.name_search import Match, NameSearch
+from adapter.schema.name_search import NameMatch, NameSearch
 
 MASK = "***"
 MAX_TEXT = 500
@@ -40,7 +40,7 @@ class _Masker:
     def __init__(self, sensitive: NameSearch) -> None:
         self.sensitive, self.room = sensitive, MAX_VALUES
 
-    def value(self, value: Json, match: Match) -> Json:
+    def value(self, value: Json, match: NameMatch) -> Json:
         self.room -= 1
         if isinstance(value, dict):
             members = {
@@ -56,7 +56,7 @@ class _Masker:
             return f"{value[:MAX_TEXT]}… {len(value) - MAX_TEXT} more"
         return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
-    def field(self, key: str, value: Json, match: Match) -> Json:
+    def field(self, key: str, value: Json, match: NameMatch) -> Json:
         if match.names or match.inside or _CREDENTIAL.search(key):
             self.room -= 1
             return MASK

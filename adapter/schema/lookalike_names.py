@@ -14,8 +14,11 @@ def plain(name: str) -> str:
     return _PUNCTUATION.sub("", name.upper().casefold()) or name
 
 
-def by_plain_spelling(names: Iterable[str]) -> dict[str, str]:
-    return {plain(name): name for name in names}
+def by_plain_spelling(names: Iterable[str]) -> dict[str, set[str]]:
+    spellings: dict[str, set[str]] = {}
+    for name in names:
+        spellings.setdefault(plain(name), set()).add(name)
+    return spellings
 
 
 def readings(name: str) -> list[str]:

@@ -21,7 +21,7 @@ _MAX_REMEMBERED_KEY = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class NameMatch:
     """What the keys that lead to one value spell."""
 
     names: frozenset[str] = frozenset()
@@ -42,9 +42,9 @@ class NameSearch:
         for spelling, name in spelt:
             self._names[spelling].add(name)
         self._starts = {spelling[:end] for spelling in self._names for end in range(1, len(spelling))}
-        self._remembered: dict[tuple[frozenset[str], bool, str], Match] = {}
-        self._arguments: dict[str, Match] = {}
-        self.top = Match(begun=frozenset({_TOP} & self._starts), joins=joins)
+        self._remembered: dict[tuple[frozenset[str], bool, str], NameMatch] = {}
+        self._arguments: dict[str, NameMatch] = {}
+        self.top = NameMatch(begun=frozenset({_TOP} & self._starts), joins=joins)
 
     @classmethod
     def for_hidden(cls, layout: Layout, arguments: Collection[str], pins: Iterable[str], omit: Iterable[str]) -> Self:
@@ -68,26 +68,26 @@ class NameSearch:
             spelt += [(start + spelling, path) for spelling in {*_spellings(path, layout), _joined(in_payload)}]
         return cls(layout, spelt, joins=at_any_depth)
 
-    def argument(self, name: str) -> Match:
+    def argument(self, name: str) -> NameMatch:
         """A top-level argument, by its own name and by the one that it is sent under."""
         if (match := self._arguments.get(name)) is None:
             layout = self._layout
             top = replace(self.top, joins=self._joins or name in layout.bracketed)
             own, sent = self.member(top, name), self.member(top, layout.beside.get(name, name))
             begun = own.begun | sent.begun | (top.begun if name == layout.whole or name in layout.spread else set())
-            match = Match(own.names | sent.names, own.inside | sent.inside, begun, top.joins)
+            match = NameMatch(own.names | sent.names, own.inside | sent.inside, begun, top.joins)
             if _is_worth_keeping(name, self._arguments):
                 self._arguments[name] = match
         return match
 
-    def member(self, outer: Match, key: str) -> Match:
+    def member(self, outer: NameMatch, key: str) -> NameMatch:
         if (match := self._remembered.get((outer.begun, outer.joins, key))) is None:
             match = self._read(outer, key)
             if _is_worth_keeping(key, self._remembered):
                 self._remembered[outer.begun, outer.joins, key] = match
         return match
 
-    def at(self, keys: Iterable[str]) -> Match:
+    def at(self, keys: Iterable[str]) -> NameMatch:
         """For an argument and the keys that lead into it."""
         argument, *inner = keys
         match = self.argument(argument)
@@ -95,7 +95,7 @@ class NameSearch:
             match = self.member(match, key)
         return match
 
-    def _read(self, outer: Match, key: str) -> Match:
+    def _read(self, outer: NameMatch, key: str) -> NameMatch:
         texts, passed = set(outer.begun), set[str]()
         for part in _parts(key):
             longer = {part, *(text + part for text in texts)}
@@ -105,13 +105,13 @@ class NameSearch:
             passed |= texts
         names = self._meant(texts)
         begun = frozenset(text for text in texts & self._starts if outer.joins or text.startswith(_TOP))
-        return Match(names, self._meant(passed) - names, begun, outer.joins)
+        return NameMatch(names, self._meant(passed) - names, begun, outer.joins)
 
     def _meant(self, texts: Iterable[str]) -> frozenset[str]:
         return frozenset(name for text in texts for name in self._names.get(text, ()))
 
 
-def leads_into(match: Match, path: str) -> bool:
+def leads_into(match: NameMatch, path: str) -> bool:
     """Whether the value is an object or a list that a dotted path passes through."""
     steps = path.split(".")
     return any(_TOP + _joined(".".join(steps[:end])) in match.begun for end in range(1, len(steps)))

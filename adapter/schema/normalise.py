@@ -9,7 +9,7 @@ from adapter.model.diagnostic import did_you_mean
 from adapter.model.jsontext import SURROGATE
 from adapter.model.values import Json, JsonObject
 from adapter.schema import merge
-from adapter.schema.lookalike_names import resembled
+from adapter.schema.lookalike_names import readings
 
 MAX_DEPTH = 64
 MAX_PROBLEMS = 12
@@ -81,7 +81,7 @@ class Cleaner:
 
     __slots__ = ("is_open", "keep_nulls", "problems", "watched")
 
-    def __init__(self, watched: Mapping[str, str] | None = None, *, keep_nulls: bool = False) -> None:
+    def __init__(self, watched: Mapping[str, set[str]] | None = None, *, keep_nulls: bool = False) -> None:
         self.problems: list[tuple[Where, str]] = []
         self.watched = watched
         """The names that approval conditions read, by their plain spelling."""
@@ -122,8 +122,10 @@ class Cleaner:
             self.refuse(where, "has a key that holds half of a surrogate pair, which is not text")
         elif closed:
             self.refuse((*where, name), _undeclared(name, fields, where))
-        elif self.watched and (meant := resembled(name, self.watched)) and meant != name:
-            self.refuse((*where, name), f'could be mistaken for "{meant}"; write it that way')
+        elif self.watched and (
+            meant := {each for key in readings(name) for each in self.watched.get(key, ())} - {name}
+        ):
+            self.refuse((*where, name), f'could be mistaken for "{min(meant)}"; write it that way')
         else:
             return True
         return False

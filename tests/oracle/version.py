@@ -1,7 +1,7 @@
 """One version of a project, compiled by the product, and what its pipeline does with a call."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adapter.model.binding import HttpRequest
 from adapter.model.route import Restrictions
@@ -54,7 +54,13 @@ class Version:
             return decision.failure.code
         call, binding = decision.call, tool.operation.binding
         parameters = {(each.place, each.name): call.values.get(each.argument) for each in binding.parameters}
-        return Sent(call.request, parameters, self._around[tool.source], self._rights.of(decision), len(decision.rules))
+        return Sent(
+            _in_one_order(call.request),
+            parameters,
+            self._around[tool.source],
+            self._rights.of(decision),
+            len(decision.rules),
+        )
 
 
 def _write(path, text):
@@ -63,3 +69,10 @@ def _write(path, text):
         path.parent.mkdir(exist_ok=True)
         path.unlink(missing_ok=True)
         path.write_text(text)
+
+
+def _in_one_order(request):
+    """The order of a query's names is the spec's, and permits nothing. That of one name's values stays."""
+    path, mark, query = request.target.partition("?")
+    pairs = sorted(query.split("&"), key=lambda pair: pair.partition("=")[0])
+    return replace(request, target=path + mark + "&".join(pairs))

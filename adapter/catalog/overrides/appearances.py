@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from adapter.model.binding import Layout
 from adapter.model.values import JsonObject
 from adapter.schema.lookalike_names import plain
-from adapter.schema.name_search import Match, NameSearch
+from adapter.schema.name_search import NameMatch, NameSearch
 from adapter.schema.normalise import Fields
 
 _MAX_VISITED = 4000
@@ -35,13 +35,13 @@ class SchemaSurvey:
     ) -> Appearances:
         top = Fields([schema], schema.get("$defs", {}), self._cache)
         found = Appearances(anywhere=layout.patch or bool(schema.get("additionalProperties")))
-        pending: list[tuple[Fields, Match]] = []
+        pending: list[tuple[Fields, NameMatch]] = []
         for name in top.declared:
             match = search.argument(name)
             is_whole_name = plain(layout.beside.get(name, name)) in map(plain, match.names)
             (found.as_argument if is_whole_name else found.nested).update(match.names, match.inside)
             pending.append((top.field(name), match))
-        seen: set[tuple[Fields, Match]] = set()
+        seen: set[tuple[Fields, NameMatch]] = set()
         while pending and not (found.anywhere and stop_if_anywhere):
             if (visit := pending.pop()) in seen:
                 continue
@@ -54,7 +54,7 @@ class SchemaSurvey:
                 pending.append((fields.items, match))
             if not fields.types or "object" in fields.types:
                 found.anywhere |= takes_any_name(fields)
-                pending += [] if fields.closed else [(fields.others, Match())]
+                pending += [] if fields.closed else [(fields.others, NameMatch())]
                 for key in (key for key in fields.declared if not fields.field(key).read_only):
                     member = search.member(match, key)
                     found.nested.update(member.names, member.inside)

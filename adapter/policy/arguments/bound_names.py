@@ -12,7 +12,7 @@ from adapter.openapi.styles import spell
 from adapter.policy.arguments.errors import NOT_YOURS, UnfitPin
 from adapter.policy.arguments.json_patch import PatchStep, patch_step, pointer_keys
 from adapter.schema.merge import nested, type_of
-from adapter.schema.name_search import Match, NameSearch, leads_into
+from adapter.schema.name_search import NameMatch, NameSearch, leads_into
 from adapter.schema.normalise import MAX_DEPTH, MAX_PROBLEMS, Fields, Where
 
 _BARRED = "is not allowed by policy, so leave it out"
@@ -45,7 +45,7 @@ class Spot(NamedTuple):
     where: Where
     path: str
     """As a policy writes it."""
-    match: Match
+    match: NameMatch
     fields: Fields
 
 
@@ -59,7 +59,7 @@ class BoundNames:
 
     def is_barred(self, key: str) -> bool:
         """Whether a field of this name is refused wherever it is."""
-        names = self._search.member(Match(), key).names
+        names = self._search.member(NameMatch(), key).names
         return bool(names) and names.isdisjoint(self._pinned)
 
     def may_fill(self, schema: JsonObject) -> bool:
@@ -68,7 +68,7 @@ class BoundNames:
             return True
         inner = (each for root in (schema, *schema.get("$defs", {}).values()) for each in nested(root))
         required = {key for each in inner for key in each.get("required", ())}
-        return any(self._search.member(Match(), key).names & self._pinned for key in required)
+        return any(self._search.member(NameMatch(), key).names & self._pinned for key in required)
 
     def argument(self, name: str) -> Spot:
         return Spot((name,), name, self._search.argument(name), self._fields.field(name))
@@ -93,7 +93,7 @@ class BoundNames:
                 found += islice(self._named(value, self.argument(name), pins), MAX_PROBLEMS + 1)
         return found
 
-    def _may_matter(self, value: Json, match: Match) -> bool:
+    def _may_matter(self, value: Json, match: NameMatch) -> bool:
         """Most values are plain ones under other names, and this is all that they cost."""
         if match.names or match.inside or match.begun or type(value) in (dict, list):
             return True
@@ -174,13 +174,13 @@ class BoundNames:
             path = spot.path if key.isdigit() or key == "-" else f"{spot.path}.{key}"
             yield (spot := spot._replace(path=path, match=self._search.member(spot.match, key)))
 
-    def _enclosed(self, match: Match, *, is_whole: bool) -> frozenset[str]:
+    def _enclosed(self, match: NameMatch, *, is_whole: bool) -> frozenset[str]:
         """The names that are lost when this value is replaced."""
         if is_whole:
             return self._all
         return frozenset(name for name in self._all if match.begun and leads_into(match, name))
 
-    def _keeps(self, value: Json, match: Match, names: Iterable[str]) -> bool:
+    def _keeps(self, value: Json, match: NameMatch, names: Iterable[str]) -> bool:
         """Whether a new value has each of these names where the old one had."""
         if type(value) is list:
             return bool(value) and all(self._keeps(item, match, names) for item in value)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from adapter.model.binding import Layout
 from adapter.model.capability import Capability
 from adapter.model.values import Json, JsonObject
-from adapter.schema.name_search import Match, NameSearch
+from adapter.schema.name_search import NameMatch, NameSearch
 from adapter.schema.normalise import MAX_DEPTH, Fields
 
 _ABSENT = object()
@@ -37,7 +37,7 @@ class Namesakes:
         search = self._searches[param]
 
         def visit(
-            value: Json, path: str, match: Match, fields: Fields, is_default: bool
+            value: Json, path: str, match: NameMatch, fields: Fields, is_default: bool
         ) -> Iterator[tuple[Json, bool]]:
             if not (match.names or match.begun) or path.count(".") > MAX_DEPTH:
                 return

@@ -262,3 +262,10 @@ def test_a_required_twin_of_a_pin_is_filled_and_must_agree():
 
 def test_a_large_value_is_told_its_first_mistake():
     assert refusal(tool(body=content(array(TEXT))), {"body": [1] * 10_000}) == '"body[0]" must be a string.'
+
+
+def test_a_condition_on_a_second_spelling_does_not_let_that_spelling_past_the_first():
+    when = [{"param": param, "op": "exists"} for param in ("target.tenant_id", "tenantId")]
+    body = content(record(target=record(tenant_id=TEXT) | {"additionalProperties": True}))
+    found = tool(parameter("tenantId"), body=body, policy={"approval": {"when": when}})
+    assert 'could be mistaken for "tenant_id"' in refusal(found, {"target": {"tenantId": "globex"}})

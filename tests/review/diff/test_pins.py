@@ -59,6 +59,13 @@ def test_a_pinned_object_that_holds_another_tenant_widens():
     assert "widens" in directions(tool(body), tool(body, pin={"target": {"value": {"tenant_id": "globex"}}}))
 
 
+def test_a_pin_of_a_filter_that_another_pin_held_widens():
+    declared = [{"name": name, "in": "query", "schema": TEXT} for name in ("tenantId", "filter[tenant_id]")]
+    spec, pins = spec_of({"/things": {"get": {"parameters": declared}}}), {"tenantId": {"claim": "tenant"}}
+    old, new = (compiled(spec, {"pin": pins | more}) for more in ({}, {"filter_tenant_id": {"value": "globex"}}))
+    assert "widens" in directions(old, new)
+
+
 def test_a_pin_that_takes_another_value_widens():
     old, new = (tool(record(mode=LOOSER), pin={"mode": {"value": value}}) for value in ("dry", "live"))
     assert found(old, new) == [("widens", "now pins `mode` in `thing_create` to `live`; before, to `dry`")]

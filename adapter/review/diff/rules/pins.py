@@ -1,5 +1,6 @@
 """The rules for a tool's pins. A new one narrows only if a caller could have sent whatever it sends."""
 
+import re
 from collections.abc import Iterator
 
 from adapter.catalog.overrides.pins import field_at
@@ -58,8 +59,9 @@ def pin_findings(pair: LockPair, tool: ToolPair) -> Iterator[DiffFinding]:
 def was_held(path: str, pin: LockedPin, old: LockedTool) -> bool:
     """Whether another pin or an omission kept callers from writing this, or a field inside its value."""
     sent_as = old.parameters[path].name if path in old.parameters else None
-    written = (path, *path.split("."), sent_as or path, *_keys_in(pin.value))
-    names = {reading for name in written for reading in readings(name)}
+    written = (path, sent_as or path, *_keys_in(pin.value))
+    parts = (part for name in written for part in (name, *re.findall(r"[^][.]+", name)))
+    names = {reading for part in parts for reading in readings(part)}
     others = [name for name, other in (*old.pins.items(), *old.bound.items()) if not fill_alike(other, pin)]
     return path not in old.free and any(plain(name) in names for name in (*old.barred, *others))
 
