@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from tests.support.project import REPOSITORY
 
 DOCS = REPOSITORY / "docs"
@@ -7,9 +9,11 @@ PAGE = (DOCS / "security.md").read_text("utf-8")
 NAMED_TEST = re.compile(r"\[`(test_\w+)`\]\(([^)]+)\)")
 
 
-def test_every_test_that_the_page_names_exists():
-    named = NAMED_TEST.findall(PAGE)
-    assert len(named) == PAGE.count("`test_") > 0
+@pytest.mark.parametrize("page", ["security.md", "review.md", "architecture.md"])
+def test_every_test_that_a_page_names_exists(page):
+    text = (DOCS / page).read_text("utf-8")
+    named = NAMED_TEST.findall(text)
+    assert len(named) == text.count("`test_") > 0
     missing = [
         (name, path)
         for name, path in named

@@ -62,9 +62,3 @@ def test_the_pull_request_goes_as_the_guide_says(tmp_path):
 def test_the_guide_lists_every_kind_in_the_order_of_the_report():
     rows = re.findall(r"^\| `([a-z]+-[a-z]+)` \|(?: `([a-z]+-[a-z]+)` \|)?", GUIDE, re.MULTILINE)
     assert rows == [(kind, TWINS.get(kind, "")) for kind, direction in KINDS.items() if direction != "narrows"]
-
-
-def test_every_test_that_the_guide_names_exists():
-    named = re.findall(r"\[`(test_\w+)`\]\(\.\./([^)]+)\)", GUIDE)
-    assert len(named) == GUIDE.count("`test_") > 0
-    assert [name for name, file in named if f"def {name}(" not in (REPOSITORY / file).read_text("utf-8")] == []
