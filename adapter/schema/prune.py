@@ -48,6 +48,25 @@ def without_field(schema: JsonObject, keys: Sequence[str], *, filled: bool) -> J
     return _with_used_definitions(pruned(schema, keys, ()))
 
 
+def with_field(schema: JsonObject, path: str, field: JsonObject) -> JsonObject:
+    """Puts back a field that was taken from inside an argument. Taking it out left no reference on the way to it."""
+    result = schema | merge.with_subschemas(
+        {key: schema[key] for key in _SAME_PATH if key in schema}, lambda inner: with_field(inner, path, field)
+    )
+    if (properties := schema.get("properties")) is None:
+        return result
+    if (parent := parent_in(properties, path)) is None:
+        return result | {"properties": properties | {path: field}}
+    return result | {
+        "properties": properties | {parent: with_field(properties[parent], path[len(parent) + 1 :], field)}
+    }
+
+
+def parent_in(names: Collection[str], path: str) -> str | None:
+    """The name that a dotted path leads into. A name may hold dots itself, so it is the longest."""
+    return max((name for name in names if path.startswith(f"{name}.")), key=len, default=None)
+
+
 def not_requiring(schema: JsonObject, is_excused: Callable[[str], bool]) -> JsonObject:
     """With such fields optional at every depth."""
 

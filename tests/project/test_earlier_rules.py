@@ -5,10 +5,14 @@ import re
 
 import pytest
 
+from adapter.model.principal import Principal
+from adapter.policy.explain import decide_offline
 from adapter.project.load import load_project
 from adapter.project.locks import verify_locks
+from adapter.review.lock.file import RULES
 from adapter.review.lock.write import compile_locks
 from tests.review.repository import changes, commit
+from tests.support.specs import TEXT, array, content, document, record, ref
 
 LOCK, POLICY, ROUTE, SETTINGS = "routes/desk.lock", "policies/library.yaml", "routes/desk.yaml", "adapter.yaml"
 SPEC = "specs/library.yaml"
@@ -157,3 +161,29 @@ def test_a_new_route_is_locked_beside_an_earlier_lock(library):
     library.run("route", "add", "kiosk")
     assert library.run("check").stdout.count("lock fresh") == 2
     assert library.read(LOCK) == before
+
+
+@pytest.mark.parametrize("cart", [lambda line: line, array, lambda line: {"anyOf": [line, {"type": "null"}]}])
+def test_dotted_pins_and_omissions_are_served_as_locked_by_a_later_release(library, monkeypatch, cart):
+    def request():
+        project = load_project(library.root)
+        verify_locks(project)
+        arguments = {"cart": [{"sku": "a"}] if cart is array else {"sku": "a"}}
+        return decide_offline(project.routes["desk"], Principal.imagined({"sub": "a"}), "add", arguments).call.request
+
+    body = record("cart", cart=cart(ref("Line")))
+    line = record("channel", sku=TEXT, channel=TEXT, discount=TEXT)
+    library.write(
+        SPEC, json.dumps(document({"/carts": {"post": {"requestBody": content(body)}}}, schemas={"Line": line}))
+    )
+    entry = {"name": "add", "risk": "write", "pin": {"cart.channel": {"value": "assistant"}}, "omit": ["cart.discount"]}
+    library.write(POLICY, json.dumps({"operations": {"POST /carts": entry}}))
+    library.write(
+        ROUTE, json.dumps({"grants": [{"to": "anyone", "source": "library", "allow": ["*"], "write": ["add"]}]})
+    )
+    library.run("lock")
+    before = request()
+    for module in ("project.stored", "review.lock.freshness", "review.lock.write"):
+        monkeypatch.setattr(f"adapter.{module}.RULES", RULES + 1)
+    assert load_project(library.root).foreign.keys() == {"desk"}
+    assert (request(), b'"channel":"assistant"' in before.body) == (before, True)

@@ -16,6 +16,8 @@ from adapter.review.lock.from_text import misfit
 from adapter.review.lock.kept_names import OperationKey
 from adapter.review.lock.tool_entry import PLAIN_JSON, usual_parameter
 from adapter.review.lock.types import LockedBody, LockedParameter, LockedTool, WrittenShape, keys_of
+from adapter.schema.lookup import fields_at
+from adapter.schema.prune import parent_in, with_field
 
 
 def catalog_as_locked(
@@ -104,6 +106,9 @@ def _with_omitted(locked: Operation, current: Operation | None, omit: Collection
         reserved=tuple(name for name in old.reserved if name in new.reserved),
     )
     whole = locked.schema | {"properties": arguments | {name: declared.get(name, {}) for name in sorted(names)}}
+    for path in sorted(omit):
+        if parent_in(arguments, path) and not fields_at(whole, path) and fields_at(schema, path):
+            whole = with_field(whole, path, {})
     if names and "$defs" in schema:
         whole["$defs"] = schema["$defs"] | whole.get("$defs", {})
     return replace(locked, binding=binding, schema=whole)
@@ -133,8 +138,12 @@ class _Restorer:
 
     def operation(self, tool: LockedTool) -> Operation:
         method, _, path = tool.operation.partition(" ")
-        root = {"type": "object", "properties": tool.schemas, **tool.constraints}
-        in_body = [argument for argument in tool.schemas if argument not in tool.parameters]
+        inside = [path for path in tool.pins if path not in tool.parameters and parent_in(tool.arguments, path)]
+        arguments = {name: schema for name, schema in tool.schemas.items() if name not in inside}
+        root = {"type": "object", "properties": arguments, **tool.constraints}
+        for pinned in inside:
+            root = with_field(root, pinned, tool.schemas[pinned])
+        in_body = [argument for argument in arguments if argument not in tool.parameters]
         binding = HttpBinding(
             method=method,
             path=path,
