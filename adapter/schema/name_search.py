@@ -11,6 +11,7 @@ from typing import Self
 
 from adapter.model.binding import Layout
 from adapter.schema.lookalike_names import plain
+from adapter.schema.normalise import Fields
 
 _TOP = "\0"
 """Starts a spelling that counts only from the top of a call. No part of a key holds it."""
@@ -85,6 +86,14 @@ class NameSearch:
             match = self._read(outer, key)
             if _is_worth_keeping(key, self._remembered):
                 self._remembered[outer.begun, outer.joins, key] = match
+        return match
+
+    def with_xml_name(self, match: NameMatch, outer: NameMatch, fields: Fields) -> NameMatch:
+        """XML sends a value under the name in its XML Object, whatever its key."""
+        for branch in fields.branches if self._layout.as_text else ():
+            if name := branch.get("xml", {}).get("name"):
+                sent = self.member(outer, str(name))
+                match = replace(match, names=match.names | sent.names, inside=match.inside | sent.inside)
         return match
 
     def at(self, keys: Iterable[str]) -> NameMatch:

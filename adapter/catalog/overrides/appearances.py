@@ -50,6 +50,8 @@ class SchemaSurvey:
                 break
             seen.add(visit)
             fields, match = visit
+            as_xml = search.with_xml_name(NameMatch(), NameMatch(), fields)
+            found.nested.update(as_xml.names, as_xml.inside)
             if not fields.types or "array" in fields.types:
                 pending.append((fields.items, match))
             if not fields.types or "object" in fields.types:

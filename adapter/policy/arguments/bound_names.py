@@ -56,6 +56,7 @@ class BoundNames:
         self._all = self._pinned.union(tool.barred)
         self._dotted = frozenset(name for name in self._all if "." in name)
         self._search = NameSearch.for_hidden(layout, tool.operation.schema["properties"], self._pinned, tool.barred)
+        self._has_xml_names = layout.as_text and any("name" in each.get("xml", ()) for each in _all_in(tool.schema))
 
     def is_barred(self, key: str) -> bool:
         """Whether a field of this name is refused wherever it is."""
@@ -66,19 +67,22 @@ class BoundNames:
         """Whether the schema could require a field that a pin binds."""
         if self._pinned & self._dotted or any(map(self.pin_at, map(self.argument, schema.get("required", ())))):
             return True
-        inner = (each for root in (schema, *schema.get("$defs", {}).values()) for each in nested(root))
-        required = {key for each in inner for key in each.get("required", ())}
+        if self._has_xml_names and self._pinned:
+            return True
+        required = {key for each in _all_in(schema) for key in each.get("required", ())}
         return any(self._search.member(NameMatch(), key).names & self._pinned for key in required)
 
     def argument(self, name: str) -> Spot:
-        return Spot((name,), name, self._search.argument(name), self._fields.field(name))
+        spot = Spot((name,), name, self._search.argument(name), self._fields.field(name))
+        return spot if name == self._layout.whole else self._as_sent(spot, self._search.top)
 
     def member(self, outer: Spot, key: str) -> Spot:
         match = self._search.member(outer.match, key)
-        return Spot((*outer.where, key), f"{outer.path}.{key}", match, outer.fields.field(key))
+        spot = Spot((*outer.where, key), f"{outer.path}.{key}", match, outer.fields.field(key))
+        return self._as_sent(spot, outer.match)
 
     def item(self, outer: Spot, index: int) -> Spot:
-        return Spot((*outer.where, index), outer.path, outer.match, outer.fields.items)
+        return self._as_sent(Spot((*outer.where, index), outer.path, outer.match, outer.fields.items), outer.match)
 
     def pin_at(self, spot: Spot) -> str | None:
         """The pin that a value here must equal."""
@@ -93,9 +97,14 @@ class BoundNames:
                 found += islice(self._named(value, self.argument(name), pins), MAX_PROBLEMS + 1)
         return found
 
+    def _as_sent(self, spot: Spot, outer: NameMatch) -> Spot:
+        if not self._has_xml_names or spot.where[0] in self._layout.beside:
+            return spot
+        return spot._replace(match=self._search.with_xml_name(spot.match, outer, spot.fields))
+
     def _may_matter(self, value: Json, match: NameMatch) -> bool:
         """Most values are plain ones under other names, and this is all that they cost."""
-        if match.names or match.inside or match.begun or type(value) in (dict, list):
+        if match.names or match.inside or match.begun or type(value) in (dict, list) or self._has_xml_names:
             return True
         return type(value) is str and ("{" in value or "[" in value)
 
@@ -129,7 +138,7 @@ class BoundNames:
         elif type(value) is list:
             for index, item in enumerate(value):
                 if self._may_matter(item, spot.match):
-                    yield from self._within(item, self.item(spot, index), pins)
+                    yield from self._named(item, self.item(spot, index), pins)
         elif type(value) is str and value.lstrip()[:1] in ("{", "[") and self._reads_as_json(spot):
             yield from self._json_text(value, spot, pins)
 
@@ -216,6 +225,10 @@ class BoundNames:
         else:
             # The keys inside are part of a value, and no message repeats one.
             yield from ((spot.where, f"holds a field that {problem}") for _, problem in self._within(value, spot, pins))
+
+
+def _all_in(schema: JsonObject) -> Iterator[JsonObject]:
+    return (each for root in (schema, *schema.get("$defs", {}).values()) for each in nested(root))
 
 
 def _with_each_key_once(pairs: list[tuple[str, Json]]) -> JsonObject:

@@ -245,3 +245,14 @@ def test_a_foreign_value_planted_anywhere_is_never_in_the_bytes_that_are_sent():
     for seed in carried:
         assert "globex" not in sent(seed, "tenant_id", "globex") + sent(seed, "is_admin", "globex"), seed
         assert "acme" in sent(seed, "tenant_id", "acme"), seed
+
+
+def test_a_field_is_bound_by_the_name_that_xml_sends_it_under():
+    owner, flag = TEXT | {"xml": {"name": "TenantId"}}, FLAG | {"xml": {"name": "is_admin", "attribute": True}}
+    schema = record(owner=owner, flag=flag, line=record("owner", owner=owner, note=TEXT), owners=array(owner))
+    tool = bound(body=content(schema, "application/xml"))
+    for call in ({"owner": "globex"}, {"flag": True}, {"line": {"owner": "globex"}}, {"owners": ["acme", "globex"]}):
+        assert tool.outcome(call) == REFUSED
+    sent = tool.decide({"owner": "acme", "line": {}, "owners": ["acme"]}).call.request.body
+    assert sent.count(b"<TenantId>acme</TenantId>") == 3
+    assert bound(body=content(schema)).outcome({"owner": "globex", "flag": True}) == OK
