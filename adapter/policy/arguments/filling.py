@@ -1,6 +1,7 @@
 """Puts pins inside a call's arguments: at a dotted path, and where the spec requires a field of a pinned name."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 
 from adapter.model.values import Json, JsonObject
 from adapter.policy.arguments.bound_names import BoundNames, PinValues, Spot
@@ -8,6 +9,8 @@ from adapter.policy.arguments.errors import InvalidArguments
 from adapter.schema.lenient import listed
 from adapter.schema.normalise import MAX_DEPTH, Fields, Where
 from adapter.schema.violations import sentence
+
+_DIGITS = re.compile(r"0|[1-9][0-9]{0,18}")
 
 
 def with_pin(node: Json, keys: Sequence[str], value: Json, where: Where = ()) -> Json:
@@ -54,8 +57,19 @@ class RequiredPins:
         pinned = {key: pin for key, spot in absent.items() if (pin := self._names.pin_at(spot))}
         if pinned:
             for key in sorted(pinned.keys() & _surely_required(fields, record, absent.keys() - pinned.keys())):
-                result[key] = pins.at(pinned[key], absent[key].fields)
+                field = absent[key].fields
+                result[key] = _as_declared(pins.at(pinned[key], field), field.types)
         return result
+
+
+def _as_declared(pin: Json, types: Collection[str]) -> Json:
+    """One place may declare as text the id that another declares as a number."""
+    takes_number = "integer" in types or "number" in types
+    if type(pin) is int and "string" in types and not takes_number:
+        return str(pin)
+    if type(pin) is str and takes_number and "string" not in types and _DIGITS.fullmatch(pin):
+        return int(pin)
+    return pin
 
 
 def _surely_required(fields: Fields, record: JsonObject, lacking: set[str]) -> set[str]:

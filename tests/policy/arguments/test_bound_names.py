@@ -256,3 +256,10 @@ def test_a_field_is_bound_by_the_name_that_xml_sends_it_under():
     sent = tool.decide({"owner": "acme", "line": {}, "owners": ["acme"]}).call.request.body
     assert sent.count(b"<TenantId>acme</TenantId>") == 3
     assert bound(body=content(schema)).outcome({"owner": "globex", "flag": True}) == OK
+
+
+@pytest.mark.parametrize(("outer", "inner", "claim", "filled"), [(TEXT, WHOLE, "7", 7), (WHOLE, TEXT, 7, "7")])
+def test_a_required_field_is_filled_as_text_or_as_a_number_as_it_is_declared(outer, inner, claim, filled):
+    line = record("tenant_id", tenant_id=inner, note=TEXT)
+    tool = bound(parameter("tenant_id", schema=outer), body=content(record(line=line)))
+    assert tool.body({"line": {}}, tenant=claim) == {"line": {"tenant_id": filled}}
