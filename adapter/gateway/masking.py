@@ -2,9 +2,11 @@
 
 import math
 import re
+from dataclasses import replace
 from itertools import islice
 
 from adapter.model.values import Json, JsonObject, digest
+from adapter.policy.arguments.json_patch import patch_step, pointer_keys
 from adapter.policy.tool import Tool
 from adapter.schema.name_search import NameMatch, NameSearch
 
@@ -43,8 +45,9 @@ class _Masker:
     def value(self, value: Json, match: NameMatch) -> Json:
         self.room -= 1
         if isinstance(value, dict):
+            targets = self._patch_targets(value)
             members = {
-                _key(key): self.field(key, item, self.sensitive.member(match, key))
+                _key(key): self.field(key, item, self._member(match, key, targets))
                 for key, item in value.items()
                 if self.room > 0
             }
@@ -61,6 +64,25 @@ class _Masker:
             self.room -= 1
             return MASK
         return self.value(value, match)
+
+    def _member(self, outer: NameMatch, key: str, targets: dict[str, NameMatch]) -> NameMatch:
+        match = self.sensitive.member(outer, key)
+        if (target := targets.get(key)) is None:
+            return match
+        return replace(match, names=match.names | target.names, begun=match.begun | target.begun)
+
+    def _patch_targets(self, record: JsonObject) -> dict[str, NameMatch]:
+        """In a step of a JSON Patch, `value` holds the field that `path` names."""
+        if (step := patch_step(record, declared=False)) is None:
+            return {}
+        names, begun = set[str](), set[str]()
+        for pointer in step.paths:
+            match = self.sensitive.top
+            for key in pointer_keys(record[pointer]):
+                match = self.sensitive.member(match, key)
+                names.update(match.names, match.inside, [key] if _CREDENTIAL.search(key) else ())
+            begun |= match.begun
+        return dict.fromkeys(step.values, NameMatch(frozenset(names), begun=frozenset(begun)))
 
 
 def _key(key: str) -> str:

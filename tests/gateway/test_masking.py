@@ -74,3 +74,18 @@ def test_long_keys_are_marked_and_stay_apart():
     row = masked(REFUND, {"k" * 200 + "a": 1, "k" * 200 + "b": 2})
     assert list(row.values()) == [1, 2]
     assert all(key.startswith("k" * 100 + "… 101 more") for key in row)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "kept"),
+    [
+        ("/iban", "a", "***"),
+        ("/users/0/password", "a", "***"),
+        ("/payees/0/account/number", "a", "***"),
+        ("/payees/-", {"account": "a", "name": "b"}, {"account": "***", "name": "b"}),
+        ("/note", "a", "a"),
+    ],
+)
+def test_the_value_of_a_patch_step_is_masked_as_the_field_that_its_path_names(path, value, kept):
+    refund, step = replace(REFUND, sensitive=("iban", "payees.account")), {"op": "add", "path": path}
+    assert masked(refund, {"body": [step | {"value": value}]}) == {"body": [step | {"value": kept}]}
