@@ -1,10 +1,11 @@
 """Approval conditions: whether one matches a call, and which of two approvals asks more often.
 
-They never coerce, and a value that cannot be compared asks.
+They never coerce their own argument, and a value that cannot be compared asks.
 """
 
 import json
 import operator
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from adapter.model.values import Json, JsonObject, same_value
 from adapter.schema.merge import nested
 
 _ABSENT = object()
+_SPELT = re.compile(r"true|false|-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 _ORDERINGS: dict[str, Callable[[Json, Json], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
@@ -25,9 +27,13 @@ def matches(
     condition: Condition, arguments: JsonObject, namesakes: Iterable[Json] = (), defaults: Iterable[Json] = ()
 ) -> bool:
     """`namesakes` are the values sent under the same name, and `defaults` stand for those that are left out."""
-    values = [*_values_at(arguments, condition.param), *namesakes]
+    own = list(_values_at(arguments, condition.param))
+    values = [*own, *namesakes]
     if condition.op != "exists":  # A default is not given, or else every call would ask.
         values += defaults
+    if condition.op in ("==", "in"):  # A header may declare as text what the body declares as a number or a flag.
+        own_ids = set(map(id, own))
+        values += [_retyped(value) for value in values if id(value) not in own_ids]
     return any(_matches(condition, value) for value in values)
 
 
@@ -62,6 +68,15 @@ def _values_at(node: Json, path: str) -> Iterator[Json]:
         yield _ABSENT
     for key in keys:
         yield from [node[key]] if key == path else _values_at(node[key], path[len(key) + 1 :])
+
+
+def _retyped(value: Json) -> Json:
+    """Text as the number or flag that it spells, and the reverse."""
+    if isinstance(value, list):
+        return [_retyped(item) for item in value]
+    if isinstance(value, str):
+        return json.loads(value.lower()) if _SPELT.fullmatch(value.lower()) else value
+    return json.dumps(value) if isinstance(value, int | float) else value
 
 
 def _matches(condition: Condition, value: Json) -> bool:

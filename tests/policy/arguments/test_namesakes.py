@@ -68,3 +68,16 @@ def test_the_default_of_a_namesake_asks_unless_no_caller_could_change_it():
     declared, body = parameter("ALL", schema=ON), content(record(all={"type": "boolean"}))
     assert asking("all", "==", True, declared, body=body).outcome({}) == ASKS
     assert asking("all", "==", True, declared, body=body, omit=["ALL"]).outcome({}) == OK
+
+
+@pytest.mark.parametrize(
+    ("own", "op", "value", "other", "met", "unmet"),
+    [
+        ({"type": "boolean"}, "==", True, TEXT, "True", "false"),
+        (WHOLE, "in", [3], TEXT, "3", "4"),
+        (TEXT, "==", "3", WHOLE, 3, 4),
+    ],
+)
+def test_a_namesake_of_another_type_is_judged_by_what_it_spells(own, op, value, other, met, unmet):
+    tool = asking("level", op, value, parameter("Level", "header", other), body=content(record(level=own)))
+    assert [tool.outcome({"Level": each}) for each in (met, unmet)] == [ASKS, OK]
