@@ -71,6 +71,12 @@ def plain_pairs(parameter: Parameter, value: Json) -> list[tuple[str, str]]:
 
 
 def header_text(parameter: Parameter, value: Json) -> str:
+    if (
+        type(value) is dict
+        and not parameter.media_type
+        and any("," in key + spell(item) for key, item in value.items())
+    ):
+        raise Unsendable("is sent as a header whose members are separated by commas, so none can hold one")
     text = _joined(_content(parameter, value), parameter.explode, DELIMITERS.get(parameter.style, ","), str)
     if _CONTROL.search(text):
         raise Unsendable("is sent as a header, so it cannot hold a line break or another control character")

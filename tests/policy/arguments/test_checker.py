@@ -269,3 +269,9 @@ def test_a_condition_on_a_second_spelling_does_not_let_that_spelling_past_the_fi
     body = content(record(target=record(tenant_id=TEXT) | {"additionalProperties": True}))
     found = tool(parameter("tenantId"), body=body, policy={"approval": {"when": when}})
     assert 'could be mistaken for "tenant_id"' in refusal(found, {"target": {"tenantId": "globex"}})
+
+
+@pytest.mark.parametrize("explode", [True, False])
+def test_a_member_of_a_header_cannot_pass_for_two(explode):
+    found = tool(parameter("context", "header", {"type": "object"}, explode=explode))
+    assert "separated by commas" in refusal(found, {"context": {"a": "b,tenant_id=globex"}})
