@@ -71,6 +71,7 @@ def test_reload_swaps_the_project_while_a_call_finishes_on_the_old_one(shop):
         assert slow.result().outcome == "ok"
 
         shop.replace("adapter.yaml", "state.db", "other.db")
+        shop.run("lock")
         reload(server, "needs a restart")
 
 
