@@ -71,11 +71,7 @@ def plain_pairs(parameter: Parameter, value: Json) -> list[tuple[str, str]]:
 
 
 def header_text(parameter: Parameter, value: Json) -> str:
-    if (
-        type(value) is dict
-        and not parameter.media_type
-        and any("," in key + spell(item) for key, item in value.items())
-    ):
+    if type(value) is dict and not parameter.media_type and _has_comma(value):
         raise Unsendable("is sent as a header whose members are separated by commas, so none can hold one")
     text = _joined(_content(parameter, value), parameter.explode, DELIMITERS.get(parameter.style, ","), str)
     if _CONTROL.search(text):
@@ -83,6 +79,13 @@ def header_text(parameter: Parameter, value: Json) -> str:
     if text != text.strip(" \t"):
         raise Unsendable("is sent as a header, so it cannot start or end with a space")
     return text
+
+
+def _has_comma(value: Json) -> bool:
+    """In any key or text."""
+    if type(value) is dict:
+        value = [*value, *value.values()]
+    return any(map(_has_comma, value)) if type(value) is list else type(value) is str and "," in value
 
 
 def cookie_pairs(parameter: Parameter, value: Json) -> list[tuple[str, str]]:
