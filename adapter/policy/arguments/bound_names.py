@@ -57,6 +57,7 @@ class BoundNames:
         self._dotted = frozenset(name for name in self._all if "." in name)
         self._search = NameSearch.for_hidden(layout, tool.operation.schema["properties"], self._pinned, tool.barred)
         self._has_xml_names = layout.as_text and any("name" in each.get("xml", ()) for each in _all_in(tool.schema))
+        self._is_plain_layout = not (layout.patch or layout.null_removes or self._has_xml_names)
 
     def is_barred(self, key: str) -> bool:
         """Whether a field of this name is refused wherever it is."""
@@ -92,8 +93,7 @@ class BoundNames:
         """For cleaned arguments. Raises UnfitPin when a pinned name appears and its claim is of no use."""
         found: list[tuple[Where, str]] = []
         for name, value in arguments.items():
-            matters = name == self._layout.whole or self._may_matter(value, self._search.argument(name))
-            if matters and len(found) <= MAX_PROBLEMS:
+            if len(found) <= MAX_PROBLEMS and not self._is_plainly_fine(value, self._search.argument(name), pins):
                 found += islice(self._named(value, self.argument(name), pins), MAX_PROBLEMS + 1)
         return found
 
@@ -101,6 +101,23 @@ class BoundNames:
         if not self._has_xml_names or spot.where[0] in self._layout.beside:
             return spot
         return spot._replace(match=self._search.with_xml_name(spot.match, outer, spot.fields))
+
+    def _is_plainly_fine(self, value: Json, match: NameMatch, pins: PinValues) -> bool:
+        """A quick look that passes most calls. In any doubt it says no, and the full walk decides."""
+        if match.inside or match.begun or not self._is_plain_layout:
+            return False
+        if type(value) is str and ("{" in value or "[" in value):
+            return False
+        if match.names:
+            usable = type(value) is str and match.names <= self._pinned
+            return usable and all(name in pins.checked and pins.by_name.get(name) == value for name in match.names)
+        if type(value) is dict:
+            member = self._search.member
+            for key, item in value.items():
+                if not self._is_plainly_fine(item, member(match, key), pins):
+                    return False
+            return patch_step(value, declared=False) is None
+        return type(value) is not list or all(self._is_plainly_fine(item, match, pins) for item in value)
 
     def _may_matter(self, value: Json, match: NameMatch) -> bool:
         """Most values are plain ones under other names, and this is all that they cost."""
