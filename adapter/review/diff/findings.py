@@ -1,5 +1,6 @@
 """What the rules find, with no prose. A finding knows no route, so that routes can share the work of finding it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -88,6 +89,8 @@ class ToolOpened(NamedTuple):
     entry: LockedTool
     to: Audience
     secrets: list[str]
+    hidden: Collection[str]
+    """What `never_return` takes out of its answers."""
     terms: list[Terms]
 
 
@@ -275,6 +278,7 @@ class Renamed(NamedTuple):
     former: str
     entry: LockedTool
     secrets: list[str]
+    hidden: Collection[str]
 
 
 class RiskChanged(NamedTuple):

@@ -6,7 +6,7 @@ ACCOUNT = {"$ref": "#/components/schemas/Account"}
 LOGIN = {"properties": {"password_hash": TEXT, "has_password": TEXT, "next_page_token": TEXT}}
 
 
-def account(name="account_set", **entry):
+def account(name="account_set", never_return=(), **entry):
     parameters = [{"name": each, "in": "path", "required": True, "schema": TEXT} for each in ("org", "id")]
     operation = {
         "parameters": parameters,
@@ -16,6 +16,7 @@ def account(name="account_set", **entry):
     schemas = {"Account": {"properties": {"nickname": TEXT, "apiKey": TEXT, "login": LOGIN}}}
     policy = {"operations": {"PUT /{org}/{id}": {"name": name, "scope": "account.write", "risk": "write", **entry}}}
     route = {"grants": [{"to": "anyone", "source": "api", "allow": ["*"], "write": [name]}]}
+    route["never_return"] = list(never_return)
     return compiled(spec_of({"/{org}/{id}": {"put": operation}}, schemas), policy, route)
 
 
@@ -33,6 +34,11 @@ def test_a_new_tool_is_told_with_its_pins_switches_and_secrets():
 
 def test_a_secret_that_returns_keeps_out_is_not_named():
     assert opened(account(returns=["nickname"])) == "it is unpinned; returns `nickname`"
+
+
+def test_what_never_return_takes_out_is_not_said_to_be_returned():
+    told = opened(account(never_return=["apiKey", "login"]))
+    assert told == "it is unpinned; returns everything that the API sends, except `apiKey`, `login`"
 
 
 def test_a_renamed_tool_is_told_with_its_policy():

@@ -40,7 +40,8 @@ def access_findings(pair: LockPair, secrets: SecretFields) -> Iterator[DiffFindi
         for name in tools:
             entry = pair.new.tools[name].value
             terms = [each for to, each in ways[name] if to == opening.to]
-            fact = ToolOpened(entry, opening.to, secrets.of(name, entry, pair.new), terms)
+            hidden = pair.new.head.never_return.get(entry.source, ())
+            fact = ToolOpened(entry, opening.to, secrets.of(name, entry, pair.new), hidden, terms)
             yield DiffFinding("tool-added", fact, name, RISKS.index(entry.risk))
     for opening, after, tools in _only_in(old, new):
         if after is None:

@@ -84,7 +84,8 @@ def _tools(pair: LockPair, tool_rules: ToolRules) -> Iterator[DiffFinding]:
         if tool.former != tool.name:
             tool.differences.claim_keys(("name", "seal"))
             secrets = tool_rules.secrets.of(tool.name, tool.new, pair.new)
-            yield DiffFinding("tool-renamed", Renamed(tool.former, tool.new, secrets), tool.name)
+            hidden = pair.new.head.never_return.get(tool.new.source, ())
+            yield DiffFinding("tool-renamed", Renamed(tool.former, tool.new, secrets, hidden), tool.name)
         yield from tool_rules.findings(pair, tool)
     # A definition means something only to the tools that lead to it. Each was compared, or is reported as new or gone.
     pair.entries.claim("definitions")

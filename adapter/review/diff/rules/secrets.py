@@ -2,6 +2,7 @@
 
 from adapter.catalog.secret_fields import SecretFinder, subject_of
 from adapter.model.operation import Shape
+from adapter.results.never_return import not_among
 from adapter.review.lock.file import Lock
 from adapter.review.lock.restore import locked_response
 from adapter.review.lock.types import LockedTool
@@ -20,4 +21,5 @@ class SecretFields:
         if name not in self._of_tools:
             response = locked_response(tool, lock, self._shapes)
             self._of_tools[name] = self._finder.inside(response, subject_of(tool.operation))
-        return self._of_tools[name]
+        hidden = lock.head.never_return.get(tool.source, ())
+        return [path for path in self._of_tools[name] if not_among(hidden, path.split(".")) == sorted(hidden)]

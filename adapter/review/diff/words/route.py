@@ -13,9 +13,9 @@ from adapter.review.lock.types import LockedIntrospection, LockedTool, keys_of
 
 def route_predicate(fact: findings.RouteFact, tool: str, *, widens: bool) -> str:
     match fact:
-        case findings.ToolOpened(entry, to, secrets, terms):
+        case findings.ToolOpened(entry, to, secrets, hidden, terms):
             how = f" {', or '.join(map(_terms, terms))}" if all(map(any, terms)) else ""
-            return f"now opens {tool} ({_about(entry)}) to {callers_in(to)}{how}; {policy_of(entry, secrets)}"
+            return f"now opens {tool} ({_about(entry)}) to {callers_in(to)}{how}; {policy_of(entry, secrets, hidden)}"
         case findings.TermsChanged(to, had, has):
             return f"now opens {tool} to {callers_in(to)} {_terms(has, had)}; before, {_terms(had, has)}"
         case findings.ToolClosed(to):

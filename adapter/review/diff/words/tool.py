@@ -1,6 +1,6 @@
 """What was found of a tool's risk, approval, pins and request, in words."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import assert_never
 
 from adapter.model.capability import Approval, Condition, Returns
@@ -26,8 +26,8 @@ _NOVELTIES = {
 
 def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
     match fact:
-        case findings.Renamed(former, entry, secrets):
-            return f"renames {code(former)} to {tool}; {policy_of(entry, secrets)}"
+        case findings.Renamed(former, entry, secrets, hidden):
+            return f"renames {code(former)} to {tool}; {policy_of(entry, secrets, hidden)}"
         case findings.RiskChanged(was, now, reason):
             return f"{'lowers' if widens else 'raises'} the risk of {tool} {from_to(was, now)}{_why(reason) * widens}"
         case findings.OpenedBelowRisk(derived, risk, reason):
@@ -85,7 +85,7 @@ def tool_predicate(fact: findings.ToolFact, tool: str, *, widens: bool) -> str:
     assert_never(fact)
 
 
-def policy_of(tool: LockedTool, secrets: list[str]) -> str:
+def policy_of(tool: LockedTool, secrets: list[str], hidden: Collection[str]) -> str:
     """What a reviewer would otherwise look up in the lock, for a tool that is new under its name."""
     pins = [f"{code(argument)} to {_filling(pin)}" for argument, pin in tool.pins.items()]
     returns = _RETURNED[tool.returned] if isinstance(tool.returned, str) else codes(tool.returned) or "nothing"
@@ -100,7 +100,7 @@ def policy_of(tool: LockedTool, secrets: list[str]) -> str:
         (tool.open, "is `open` to undeclared fields"),
         (tool.allow_slash, f"allows a slash in {codes(tool.allow_slash)}"),
         (tool.idempotent, "is `idempotent`"),
-        (True, f"returns {returns}"),
+        (True, f"returns {returns}" + (f", except {codes(hidden)}" if hidden else "")),
         (tool.any_format, "returns an answer that is not JSON past `never_return`"),
         (secrets, f"may show a secret in {codes(secrets)}"),
     )
