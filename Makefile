@@ -6,7 +6,7 @@ FRAMEWORKS := .venv/.frameworks
 # Tests and benchmarks start hundreds of processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run demo test test-upgrade test-outside lint bench soak chaos oracle pins
+.PHONY: install run demo test test-upgrade test-outside lint tables docs bench soak chaos oracle pins
 
 install: $(INSTALLED)
 
@@ -44,6 +44,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+tables: install
+	$(BIN)/python -m manual
+
+docs: install
+	$(BIN)/mkdocs build
 
 bench: install
 	$(BIN)/python -m benchmarks.serving $(ARGS)

@@ -14,7 +14,7 @@ from tests.support.project import REPOSITORY
 
 PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
-FOLDERS = ("adapter", "benchmarks", "examples", "tests")
+FOLDERS = ("adapter", "benchmarks", "examples", "manual", "tests")
 USED_WITHOUT_IMPORT = {
     "httptools": "uvicorn's HTTP parser, whose protocol the server extends",
     "uvloop": "uvicorn's event loop",

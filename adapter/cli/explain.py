@@ -40,7 +40,7 @@ def explain(
     Parameters
     ----------
     route
-        The route. Leave it out to ask about every route.
+        The route. To ask about every route, give the tool alone.
     tool
         The tool's name.
     sub

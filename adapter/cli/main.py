@@ -55,7 +55,7 @@ def main() -> int:
 
 def run(words: list[str]) -> int:
     try:
-        status = _app()(_enter_folder(words), exit_on_error=False)
+        status = build_app()(_enter_folder(words), exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError:  # It has printed its own message.
         return 2
@@ -74,7 +74,7 @@ def run(words: list[str]) -> int:
     return status or 0
 
 
-def _app() -> App:
+def build_app() -> App:
     app = App(
         name="adapter",
         help="Serve an OpenAPI spec as governed, searchable MCP routes.\n\nCommands run in the project folder, "

@@ -45,19 +45,25 @@ class NoCredential(Strict):
 class Bearer(Strict):
     type: Literal["bearer"]
     token: Secret
+    """Sent as `Authorization: Bearer ...`."""
 
 
 class Basic(Strict):
     type: Literal["basic"]
     username: Annotated[Text, unless_variable(_username)]
+    """Sent in `Authorization: Basic ...`, as UTF-8."""
     password: Secret
+    """Sent with it."""
 
 
 class ApiKey(Strict):
     type: Literal["api_key"]
     header: HeaderName | None = None
+    """The header that takes the key."""
     query: Text | None = None
+    """The query parameter that takes it, in place of a header."""
     value: Secret
+    """The key, with any prefix."""
 
     @model_validator(mode="after")
     def _has_one_place(self) -> Self:
@@ -70,10 +76,12 @@ class _TokenEndpoint(Strict):
     """A base of its own, so that `token_url` is the first key in a lock."""
 
     token_url: SecureUrl
+    """The token endpoint."""
 
 
 class _OAuthClient(RegisteredClient, _TokenEndpoint):
     scopes: list[Text] = Field(default_factory=list)
+    """The scopes to ask for."""
     proxy: Proxy | None = None
     """For the token endpoint, in place of the source's."""
 
@@ -81,11 +89,13 @@ class _OAuthClient(RegisteredClient, _TokenEndpoint):
 class ClientCredentials(_OAuthClient):
     type: Literal["client_credentials"]
     audience: Text | None = None
+    """The API that the token is for, if the provider wants it."""
 
 
 class TokenExchange(_OAuthClient):
     type: Literal["token_exchange"]
     audience: Text
+    """The API that the token is for."""
 
 
 class Assertion(Strict):

@@ -19,10 +19,12 @@ _Tools: TypeAlias = Annotated[
 
 class QueryEntry(Strict):
     query: Text
+    """What a user would say."""
     expect: _Tools | None = None
-    """Tools that must all be found. An empty list means that nothing may be."""
+    """Tools that must all be found. The query's recall is the share of them among the hits. With `[]`, there must be no
+    hits."""
     any: Annotated[_Tools, Field(min_length=1)] | None = None
-    """Tools of which one is enough."""
+    """In place of `expect`: tools of which one is enough."""
 
     @model_validator(mode="after")
     def _says_what_is_right(self) -> Self:
@@ -33,8 +35,10 @@ class QueryEntry(Strict):
 
 class EvalFile(Strict):
     version: Literal[1]
+    """The format of this file."""
     threshold: Annotated[float, Field(ge=0, le=100)] = 90
     """In percent. A lower recall fails."""
     claims: dict[str, Any] | None = Field(default=None, alias="as")
     """The claims of the caller. Without them, every tool of the route is searched."""
     queries: Annotated[list[QueryEntry], Field(min_length=1)]
+    """The queries, each with the tools that it should find."""

@@ -34,14 +34,18 @@ class Login(RegisteredClient):
 
 class Identity(Strict):
     issuer: SecureUrl | None = None
-    """Its metadata names the keys and endpoints. Only `sign_in` can do without it."""
+    """Exactly the `issuer` of the provider's metadata, with any final slash. It must be https, except on loopback. Only
+    `sign_in` can do without it."""
     audience: Annotated[Text, AfterValidator(_audience)] = "{url}"
-    """What a route's tokens have as `aud`: {url} is the route's URL and {route} its name."""
+    """What a token's `aud` must be or hold. `{url}` is the route's URL and `{route}` its name. With neither, a token
+    works on every route, and only the grants tell routes apart."""
     introspection: Introspection | None = None
+    """The client that asks the issuer about the token, on every request."""
     login: Login | None = None
     """The OpenID Connect client of the approvals page."""
     scope_prefix: Annotated[str, unless_variable(_scope_prefix)] | None = None
-    """Put before the scopes that a host is told to ask for. A token may have either spelling."""
+    """Such as `api://APP/`. It is put before the scopes that a host is told to ask for, except OpenID's own. Routes
+    write scopes without it, and a token may have either spelling."""
     sign_in: SignIn | None = None
     """Makes the adapter the issuer that hosts see, in front of the product's own login."""
 

@@ -38,12 +38,13 @@ _Word = Annotated[str, unless_variable(_passable)]
 
 class McpServer(Strict):
     url: Url | None = None
+    """The server's endpoint. The source then needs a `credential`, and may have `headers`, `proxy` and `tls`."""
     transport: Literal["http", "sse"] | None = None
-    """For a `url`: streamable HTTP, which is the default, or the older SSE transport."""
+    """For a `url`: `http` for streamable HTTP, which is the default, or `sse` for the older transport."""
     command: Annotated[list[_Word], Field(min_length=1)] | None = None
-    """A program and its arguments. It is started in the project's folder, with no shell, and spoken to over stdio."""
+    """A program and its arguments, in place of `url`. It is started in the project's folder, with no shell."""
     env: dict[Annotated[str, AfterValidator(_variable_name)], _Word] | None = None
-    """For a `command`: all that it gets beside a minimal environment."""
+    """The variables of a `command`. It gets these and a minimal environment."""
     recheck: PeriodText = "60s"
     """How often the server's tools are compared with the snapshot."""
 

@@ -45,11 +45,11 @@ class Tls(Strict):
     """Each is a file's path, from the project's folder, or PEM text."""
 
     ca: _Pem | None = None
-    """Certificates to trust, beside the system's."""
+    """Certificates to trust for this source, beside the system's."""
     certificate: _Pem | None = None
     """The client certificate, followed by any intermediate ones. It may hold the key too."""
     key: _Pem | None = None
-    """The certificate's private key."""
+    """The certificate's private key, unencrypted."""
 
     @model_validator(mode="after")
     def _key_has_its_certificate(self) -> Self:

@@ -13,9 +13,12 @@ AuthMethod: TypeAlias = Literal["basic", "post", "private_key_jwt"]
 
 class RegisteredClient(Strict):
     client_id: Text
+    """The adapter's client at that server."""
     client_secret: Secret | None = None
+    """For `basic` and `post`."""
     auth_method: AuthMethod | None = None
-    """How the client authenticates. Without it, `basic`."""
+    """`basic` sends the secret as HTTP Basic, and `post` in the form. `private_key_jwt` signs an assertion for each
+    request (RFC 7523), which lasts 60 s. Without it, `basic`."""
     key: Secret | None = None
     """For `private_key_jwt`: a private key, as PEM or a JWK. After a PEM key may come its certificate."""
     key_id: Text | None = None

@@ -37,14 +37,16 @@ class ConditionEntry(BaseModel):
     param: Text
     """A dotted argument path."""
     op: Operator
+    """How the argument is compared."""
     value: Any = None
+    """What it is compared with."""
     label: str = ""
     """Tells the approver why the call waits."""
 
 
 class When(Strict):
     when: list[ConditionEntry]
-    """Any match asks for approval."""
+    """A call waits if any of these conditions matches."""
 
 
 def _shown_header(name: str) -> str:
@@ -67,30 +69,39 @@ class SuccessEntry(Strict):
 
 class OperationEntry(Strict):
     name: ToolName | None = None
+    """Replaces the derived name. It has at most 64 of `a-z`, `0-9` and `_`, starts with a letter, and is unique in the
+    project. A source's `prefix` is not added."""
     scope: Annotated[str, AfterValidator(_scope)] | None = None
+    """What a route's `allow` matches; by default `DOMAIN.RISK`. Its first part becomes the tool's domain."""
     risk: Risk | None = None
+    """Replaces the derived class with `read`, `write` or `dangerous`. The default scope and approval follow it."""
     description: Text | None = None
+    """Replaces the spec's whole text."""
     keywords: list[Text] = Field(default_factory=list)
+    """Words by which search finds this tool."""
     examples: list[Text] = Field(default_factory=list)
     """Things that users say when they want this tool."""
     priority: int = 0
-    """Breaks near ties in search."""
+    """Breaks near ties in search. It never beats relevance."""
     approval: (
         Annotated[
             Annotated[Literal["always", "never"], Tag("(word)")] | Annotated[When, Tag("(mapping)")], word_or_mapping()
         ]
         | None
     ) = None
+    """`always`, `never`, or conditions. By default, only a dangerous tool asks, and it always does."""
     reason: Text | None = None
-    """Needed for a risk below the derived one, less approval than the default, `free` and `unpinned`."""
+    """Why a loosening is safe. A lower risk, less approval than the default, `free` and `unpinned` each need one."""
     pin: dict[Text, PinEntry] = Field(default_factory=dict)
-    """Arguments or dotted paths that the gateway fills. Wherever else the name appears, it must have that value."""
+    """Arguments or dotted paths that the adapter fills, beside the file's. Wherever else the name appears, it must have
+    that value."""
     omit: list[Text] = Field(default_factory=list)
-    """Arguments or dotted paths that are neither shown nor sent. The name is refused wherever it appears."""
+    """Arguments or dotted paths that are neither shown nor sent, beside the file's. The name is refused wherever it
+    appears."""
     free: list[Text] = Field(default_factory=list)
     """Dotted argument paths that no pin or omission of the same name binds. It needs a `reason`."""
     unpinned: bool = False
-    """Accepts that no argument is pinned to the tenant. It needs a `reason`."""
+    """Accepts that no argument is pinned to the tenant, which ends the warning. It needs a `reason`."""
     returns: (
         Annotated[
             Annotated[Literal["all", "declared"], Tag("(word)")] | Annotated[list[Text], Tag("(list)")],
@@ -98,9 +109,9 @@ class OperationEntry(Strict):
         ]
         | None
     ) = None
-    """The dotted response paths that a model may see."""
+    """In place of the file's: `all`, `declared`, or the dotted paths of the answer that a model may see."""
     headers: _ShownHeaders | None = None
-    """The headers of the answer that a model may see, in place of those that `returns` shows."""
+    """In place of the file's: the headers of the answer that a model may see."""
     success: (
         Annotated[
             Annotated[Literal["status"], Tag("(word)")] | Annotated[SuccessEntry, Tag("(mapping)")], word_or_mapping()
@@ -109,13 +120,16 @@ class OperationEntry(Strict):
     ) = None
     """In place of the file's. With `status`, the status alone decides."""
     sensitive: list[Text] = Field(default_factory=list)
-    """Arguments that are masked in the audit trail and logs."""
+    """Dotted argument paths to mask in the audit trail and logs. They are masked in any place and spelling, at any
+    depth, and as the `value` of a JSON Patch step. `"*"` masks them all."""
     allow_slash: list[Text] = Field(default_factory=list)
+    """Path arguments whose value may hold a slash. It is sent percent-encoded."""
     open: bool = False
-    """Accept body fields that the spec does not declare."""
+    """Accepts body fields that the spec does not declare."""
     timeout: Period | None = None
+    """In place of the source's."""
     rate_limit: RateLimit | None = None
-    """For each user."""
+    """For each user, through every client and route. The route's and the source's limits still apply."""
     limit: LimitEntries | None = None
     """Bounds for every caller, by dotted argument path. A limited argument is required unless it is `optional`."""
     budget: BudgetEntries | None = None
@@ -123,23 +137,29 @@ class OperationEntry(Strict):
     owner: OwnerEntry | None = None
     """Checks that the object of a call is the caller's own."""
     idempotent: bool | None = None
-    """Sending it twice is harmless, so it may be retried."""
+    """Says that sending it twice is harmless, so it may be retried."""
     enabled: bool | None = None
+    """No route can expose a disabled tool. By default, only deprecated and `x-internal` operations are disabled."""
     exposure: Literal["model", "system"] = "model"
+    """A `model` tool is for a model. A `system` tool is for the host's own use: it is never listed, described or
+    searched, and runs only by a direct call under a grant's `system`."""
 
 
 class PolicyFile(Strict):
     version: Literal[1] = 1
+    """The format of this file."""
     pin: dict[Text, PinEntry] = Field(default_factory=dict)
     """Fills the argument of every operation that has it, and binds its name wherever else it appears."""
     omit: list[Text] = Field(default_factory=list)
     """Arguments that are neither shown nor sent. The name is refused wherever it appears, in every operation."""
     returns: Literal["all", "declared"] = "all"
+    """What a model may see of an answer: `all` of it, or the fields that the spec has `declared`."""
     never_return: list[FieldName] = Field(default_factory=list)
     """Fields that are removed from every answer, at any depth and in any spelling."""
     headers: _ShownHeaders | None = None
     """The headers of any answer that a model may see, in place of those that `returns` shows."""
     success: SuccessEntry | None = None
-    """For an API that reports failures with status 200."""
+    """How to tell a failure that the API reports with the status 200."""
     operations: dict[Text, OperationEntry] = Field(default_factory=dict)
-    """By method and path, as in the spec."""
+    """Entries by `METHOD /path`, with the method in capitals and the path as the spec writes it. For an MCP server,
+    they go by its own name for the tool."""

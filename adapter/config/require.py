@@ -10,13 +10,15 @@ from adapter.config.strict import Strict, mistake
 
 class Require(Strict):
     approval: Literal["dangerous", "write"] | None = None
-    """Every call of a tool with this risk or a higher one needs approval, even if a policy has lowered the risk."""
+    """Every tool of this risk or a higher one must have `approval: always`, even if its policy lowers the derived risk.
+    It is `dangerous` or `write`."""
     pinned: bool = False
-    """Every tool is bound to each tenant claim."""
+    """Every tool must be bound to each tenant claim, by a `pin`, an `owner` or a limit with `in_claim`, and have no
+    `free` path past a pin. `unpinned: true` does not excuse it."""
     returns: Literal["declared"] | None = None
-    """No tool has `returns: all`."""
+    """With `declared`, every tool must have `returns: declared` or a list."""
     exceptions: dict[Text, Text] = Field(default_factory=dict, alias="except")
-    """The tools that are exempt, by name or by method and path, each with the reason."""
+    """The tools that are exempt from all three, by name or by method and path, each with the reason."""
 
     @model_validator(mode="after")
     def _requires_something(self) -> Self:

@@ -26,11 +26,13 @@ ClaimValues: TypeAlias = Annotated[
 
 class Conditions(Strict):
     scopes: Annotated[list[OAuthScope], Field(min_length=1)] | None = None
-    """OAuth scopes that the token must all have."""
+    """The token must have all of these, in `scope`, `scp` and `permissions` together."""
     claims: Annotated[dict[Text, ClaimValues], Field(min_length=1)] | None = None
-    """Each claim, or one of its items, must be among the listed values."""
+    """By name: the values of which the claim, or one of its items, must equal one. `1`, `"1"` and `true` all differ. A
+    name may be a dotted path or a URL."""
     rollout: Annotated[float, Field(ge=0, le=100)] | None = None
-    """A stable percentage of subjects."""
+    """The subject must be in this percentage of all. It is the same share on every route, and raising it drops
+    nobody."""
 
     @model_validator(mode="after")
     def _is_not_empty(self) -> Self:
@@ -51,9 +53,11 @@ class GrantEntry(Strict):
     stand_ins: ClassVar[JsonObject] = {"to": {"rollout": 0}}
 
     to: Annotated[_Anyone | Annotated[Conditions, Tag("(mapping)")], word_or_mapping()]
+    """`anyone` with a valid token, or conditions that must all hold."""
     source: Text
+    """A source of `adapter.yaml`."""
     allow: list[Text] | None = None
-    """Catalog scopes or globs of them. Opens their read tools only."""
+    """Catalog scopes, or globs in which `*` matches any run of characters. It opens their read tools only."""
     read: list[Text] = Field(default_factory=list)
     """Exact names of read tools."""
     write: list[Text] = Field(default_factory=list)
@@ -61,7 +65,7 @@ class GrantEntry(Strict):
     dangerous: list[Text] = Field(default_factory=list)
     """Exact names of dangerous tools, inside `allow` if the grant has it."""
     system: list[Text] = Field(default_factory=list)
-    """Exact names of system tools, inside `allow` if the grant has it."""
+    """Exact names of tools with `exposure: system`, inside `allow` if the grant has it."""
     limit: Annotated[GrantLimits, Field(min_length=1)] | None = None
     """By tool, then by dotted argument path: bounds on the calls that this grant admits."""
     until: End | None = None
@@ -78,12 +82,15 @@ class GrantEntry(Strict):
 
 class CallEntry(Strict):
     tool: Text
+    """The tool's name."""
     arguments: dict[str, Any] = Field(default_factory=dict)
+    """What the caller sends."""
     expect: Expectation
+    """`allow`, `approval`, or `deny` for any refusal. `forbidden` and `over_budget` each expect only that refusal."""
     answer: Any = None
-    """What the API would answer. `owner` checks it, and `shows` is what is left of it."""
+    """What the API would answer. An `owner` is checked against it. Without it, the object counts as the caller's."""
     shows: Any = None
-    """All that the caller may be shown of `answer`."""
+    """All that the caller may be shown of `answer`, after `returns` and `never_return`."""
 
     @model_validator(mode="after")
     def _has_something_to_show(self) -> Self:
@@ -94,14 +101,17 @@ class CallEntry(Strict):
 
 class RouteTestEntry(Strict):
     name: Text
+    """What the test shows."""
     claims: dict[str, Any] = Field(alias="as")
     """The claims of the token."""
     at: Start | None = None
-    """The day or time at which to decide. By default, now."""
+    """The day or time at which to decide. By default now, so give it to a test of a grant that ends."""
     only: list[Text] | None = None
-    """The whole surface; anything more or less fails."""
+    """The whole surface, system tools included. A tool more or less fails."""
     cannot: list[Text] = Field(default_factory=list)
+    """Tools that must be outside the surface."""
     calls: list[CallEntry] = Field(default_factory=list)
+    """They are made in order, against budgets that start unspent."""
 
     @model_validator(mode="after")
     def _asserts_something(self) -> Self:
@@ -112,16 +122,19 @@ class RouteTestEntry(Strict):
 
 class RouteFile(Strict):
     version: Literal[1] = 1
+    """The format of this file."""
     description: str = ""
+    """What the assistant is for. The model is told it when it connects."""
     instructions: str = ""
-    """Told to the model when it connects."""
+    """How the model should work. It is told them when it connects."""
     grants: list[GrantEntry]
+    """Who gets which tools."""
     deny: list[Text] = Field(default_factory=list)
-    """Tool names or globs of them. Beats every grant."""
+    """Tool names, or globs of them. It beats every grant."""
     never_return: list[FieldName] = Field(default_factory=list)
     """Fields that are removed from every answer on this route, beside those that the policies name."""
     require_catalog_scope: bool = False
-    """The token must also hold each tool's catalog scope."""
+    """The token must also hold each tool's catalog scope, such as `order.read`."""
     request_scopes: (
         Annotated[
             Annotated[Literal["all", "least"], Tag("(word)")] | Annotated[list[OAuthScope], Tag("(list)")],
@@ -129,17 +142,24 @@ class RouteFile(Strict):
         ]
         | None
     ) = None
-    """What a host is told to ask for. By default `least`, and `all` under `identity.sign_in`."""
+    """What a host is told to ask for: `least`, `all` or a list. By default `least`, and `all` under
+    `identity.sign_in`."""
     active: Annotated[
         Annotated[Literal["all"], Tag("(word)")] | Annotated[list[Text], Tag("(list)")],
         Discriminator(lambda value: "(list)" if isinstance(value, list) else "(word)"),
     ] = Field(default_factory=list)
-    """Tools that are listed with their full schemas."""
+    """The tools that are listed with their full schemas, or `all` for hosts with their own search."""
     search_limit: Annotated[int, Field(ge=1, le=12)] = 8
+    """The most hits that a search returns, from 1 to 12."""
     coerce: bool = False
-    """Converts a value of the wrong type that has one meaning, such as "25" for an integer."""
+    """Converts a value of the wrong type that has one meaning, such as `"25"` for an integer. `init` and `route add`
+    write `true`."""
     rate_limit: RateLimit = Field(default_factory=lambda: Rate(600, 60))
-    """Per caller."""
+    """For each caller's calls. Searches, look-ups, `resume_call` and refused calls share a second allowance of the same
+    size."""
     approvers: Annotated[_Anyone | Annotated[ApproverConditions, Tag("(mapping)")], word_or_mapping()] | None = None
+    """Who may approve calls: `anyone`, or conditions. A route needs it when one of its tools can ask."""
     approval_ttl: Period = Field(default_factory=lambda: 900.0)
+    """How long a call may wait for a decision. It runs again from the approval."""
     tests: list[RouteTestEntry] = Field(default_factory=list)
+    """`adapter check` runs them."""

@@ -25,14 +25,17 @@ _Bound: TypeAlias = Annotated[int | float, PlainValidator(_bound), WithJsonSchem
 
 class LimitEntry(Strict):
     minimum: _Bound | None = None
+    """The value must be at least this number."""
     maximum: _Bound | None = None
+    """The value must be at most this number."""
     enum: Annotated[list[Plain], Field(min_length=1)] | None = None
-    """The only values that it may have."""
+    """The value must be one of these."""
     max_length: Annotated[int, Field(ge=0)] | None = Field(None, alias="maxLength")
-    """In characters."""
+    """The value must be text of at most so many characters."""
     max_items: Annotated[int, Field(ge=0)] | None = Field(None, alias="maxItems")
+    """The value must be a list of at most so many items."""
     in_claim: Text | None = None
-    """The value must be this claim of the caller's token, or one of its items."""
+    """The value must be this claim of the caller's token, or one of its items. A token's `"42"` is an API's `42`."""
     optional: bool = False
     """The argument may be left out."""
 
@@ -70,13 +73,16 @@ def _most(value: Json) -> Decimal:
 
 class BudgetEntry(Strict):
     sum: Text | None = None
-    """The dotted path of the argument to add up. Without it, calls are counted."""
+    """The dotted path of the argument to add up, through arrays. Without it, calls are counted."""
     max: Annotated[Decimal, PlainValidator(_most), WithJsonSchema({"type": "number", "minimum": 0})]
+    """The most that may be spent. It is below 10^15."""
     per: Period
-    """The window, which slides."""
+    """The window, which slides. It is at most `400d`."""
     by: Literal["user", "tenant"] = "user"
+    """Whose calls are added up: one `user`'s or one `tenant`'s. For a tenant, every route with the tool must have the
+    same tenant claims."""
     over: Literal["deny", "ask"] = "deny"
-    """Past the budget, a call is refused or waits for approval."""
+    """What becomes of a call that does not fit: `deny` refuses it, and `ask` makes it wait for approval."""
 
     @model_validator(mode="after")
     def _can_be_kept(self) -> Self:
@@ -95,8 +101,10 @@ BudgetEntries: TypeAlias = Annotated[
 
 class OwnerEntry(Strict):
     via: ToolName | None = None
-    """The read tool that looks the object up. Without it, a read tool's own answer is checked."""
+    """The read tool, of the same source, that looks the object up. A write needs one. Without it, a read's own answer
+    is checked."""
     field: Text
-    """A dotted path in that answer."""
+    """A dotted path in that answer, before `returns` or `never_return` removes anything. Through an array, every item
+    must match, and there must be one."""
     claim: Text
-    """The claim that the field must equal."""
+    """The claim that the field must equal. It must be one text or whole number, and `"42"` equals `42`."""

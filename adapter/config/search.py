@@ -15,6 +15,7 @@ class EmbeddingModel(Strict):
     url: Url | None = None
     """Of an endpoint that speaks OpenAI's embeddings API. Without it, the model is ONNX and runs here."""
     api_key: Secret | None = None
+    """Sent to the endpoint as a bearer token."""
     timeout: PeriodText = "2s"
     """The longest that a search waits for the model."""
 
@@ -32,5 +33,6 @@ class Search(Strict):
         Annotated[Literal["builtin", "off"], Tag("(word)")] | Annotated[EmbeddingModel, Tag("(mapping)")],
         word_or_mapping(),
     ] = "builtin"
+    """Where meaning comes from: `builtin`, `off`, or a model."""
     glossary: dict[Text, list[Text]] = Field(default_factory=dict)
     """The project's own synonyms: a word of the API, and what users say for it."""

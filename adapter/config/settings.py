@@ -94,7 +94,9 @@ class Audit(Strict):
 
 class Webhook(Strict):
     url: SecureUrl
+    """Where the message is posted."""
     secret: Secret
+    """Signs each message."""
 
 
 class Approvals(Strict):
@@ -104,35 +106,44 @@ class Approvals(Strict):
 
 class Metrics(Strict):
     token: Secret
-    """The bearer token that a scraper of /metrics sends."""
+    """The bearer token that a scraper of `/metrics` sends."""
 
 
 class Settings(Strict):
     version: Literal[1]
+    """The format of this file."""
     public_url: BaseUrl = "${ADAPTER_URL:-http://127.0.0.1:8000}"
     """Where clients reach the adapter. It may have a path prefix."""
     database: Annotated[Address, unless_variable(_database)] = "${ADAPTER_DATABASE:-sqlite:///.adapter/state.db}"
+    """Holds the journal and the audit trail: `sqlite:///FILE` or `postgresql://HOST/NAME`."""
     redis: Annotated[Address, unless_variable(_redis)] = ""
-    """Shares rate limits between processes."""
+    """A `redis://` or `rediss://` URL. Without it, each process counts rate limits by itself."""
     identity: Annotated[
         Annotated[Literal["dev"], Tag("(word)")] | Annotated[Identity, Tag("(mapping)")], word_or_mapping()
     ]
+    """Whose tokens are accepted: `dev` for the local issuer, or a mapping."""
     tenant_claims: list[Annotated[Text, AfterValidator(_claim_name)]] | None = None
-    """The claims that say which tenant a user is in; [] if there is one. By default, those of pins and assertions."""
+    """The claims that say which tenant a user is in, or `[]` if there is one tenant. Without it, they come from each
+    route's pins and assertions."""
     require: Require | None = None
     """What every exposed tool must meet, or the project does not compile."""
     allowed_origins: list[Origin] | None = None
-    """The web pages, such as https://claude.ai, whose scripts may call the routes."""
+    """The web pages, such as `https://claude.ai`, whose scripts may call the routes."""
     proxy: Proxy | None = None
-    """Carries every outbound request."""
+    """The URL of a proxy for outbound requests."""
     trusted_proxies: list[Annotated[str, unless_variable(_network)]] | None = None
-    """The reverse proxies whose X-Forwarded-For says who is signing in. It is used only for rate limits."""
+    """The addresses or networks of your reverse proxies. Their `X-Forwarded-For` is used only for the rate limits of
+    signing in."""
     search: Search = Field(default_factory=Search)
+    """How tools are found."""
     audit: Audit = Field(default_factory=Audit)
+    """How the audit trail is kept."""
     approvals: Approvals = Field(default_factory=Approvals)
+    """Who is told of calls that wait."""
     metrics: Metrics | None = None
-    """Turns /metrics on."""
+    """Turns `/metrics` on."""
     sources: Annotated[dict[Annotated[str, AfterValidator(_source_name)], AnySource], Field(min_length=1)]
+    """The APIs and MCP servers, by name. A name has at most 64 of `a-z`, `0-9`, `_` and `-`."""
 
     @model_validator(mode="after")
     def _nothing_is_set_twice(self) -> Self:

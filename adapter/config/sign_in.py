@@ -82,14 +82,16 @@ _Who: TypeAlias = Annotated[
 
 class TokenHeader(Strict):
     header: HeaderName
+    """The header that takes the token."""
 
 
 class SignIn(Strict):
     client_id: Text | None = None
-    """The one client at the provider, which redirects to PUBLIC_URL/oauth/callback."""
+    """The adapter's client at your login. It redirects to `PUBLIC_URL/oauth/callback`."""
     client_secret: Secret | None = None
+    """That client's secret."""
     auth_method: AuthMethod | None = None
-    """How the client authenticates. Without it, `basic`."""
+    """How the client authenticates: `basic`, `post` or `private_key_jwt`. Without it, `basic`."""
     client_key: Secret | None = None
     """For `private_key_jwt`: a private key, as PEM or a JWK."""
     key_id: Text | None = None
@@ -102,30 +104,39 @@ class SignIn(Strict):
         ]
         | None
     ) = None
-    """For a product with no OAuth: the consent page asks for the user's API token, which is sent in this way."""
+    """For a product with no OAuth. The consent page asks for the user's API token, which is sent as `bearer` or in a
+    header."""
     key: Annotated[
         Annotated[_Key, Tag("(word)")] | Annotated[list[_Key], Field(min_length=1), Tag("(list)")],
         Discriminator(lambda value: "(list)" if isinstance(value, list) else "(word)"),
     ]
-    """Encrypts the stored tokens. Of a list, the first encrypts and all decrypt."""
+    """Encrypts the stored tokens. It has at least 32 characters. Of a list, the first encrypts and all decrypt."""
     scopes: list[OAuthScope] | None = None
-    """Asked of the provider. By default `openid profile email` of an issuer, and none of a plain OAuth login."""
+    """Asked of your login, which never gets a host's scopes. By default `openid profile email` of an issuer, and none
+    of a plain OAuth login. With `openid` and `offline_access`, `prompt=consent` is sent too."""
     authorize_url: SecureUrl | None = None
+    """Your login page. With an `issuer`, its metadata names this URL and the next two."""
     authorize_params: dict[Annotated[Text, AfterValidator(_parameter)], Text] | None = None
-    """More parameters for the provider's login page, such as `access_type: offline`."""
+    """More parameters for the login page, such as `access_type: offline`."""
     token_url: SecureUrl | None = None
+    """Gives a user's token for a code, and refreshes it."""
     userinfo_url: SecureUrl | None = None
     """Answers with the profile of the user whose token it is given."""
     claims: Annotated[dict[Annotated[Text, AfterValidator(_claim)], Text], AfterValidator(_literal)] | None = None
-    """Each claim, and its dotted path in the profile. Without it, the profile's fields are the claims."""
+    """Each claim, and its dotted path in the profile. Only these claims then exist. A path through a list, such as
+    `teams.name`, gives a list, and `sub` may be text or a whole number. Without it, the profile's fields are the
+    claims."""
     grant: dict[OAuthScope, _Who] = Field(default_factory=dict)
-    """Who may hold each scope. Nobody holds one that is not here."""
+    """Who may hold each scope that routes and `approvers` name: `anyone`, or those with certain claims. Nobody holds a
+    scope that is not here."""
     redirects: Annotated[list[Annotated[str, unless_variable(_redirect)]], Field(min_length=1)] = Field(
         default_factory=lambda: [LOOPBACK]
     )
-    """Where a sign-in may end: exact URLs, and `loopback` for the programs on the user's own machine."""
+    """Where a sign-in may end: exact URLs, and `loopback` for `http` on the user's own machine. `adapter connect`
+    prints those that your hosts need."""
     recheck: DurationText = "0s"
-    """How long a profile is reused, and so how long a user whom the provider removed may still call."""
+    """How long a profile is reused, and so how long a removed user may still call. With `0s`, `userinfo_url` is asked
+    on every request."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

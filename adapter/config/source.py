@@ -38,7 +38,9 @@ def _distinct(statuses: list[int]) -> list[int]:
 
 class Health(Strict):
     path: Annotated[str, AfterValidator(_health_path)]
+    """Under `base_url`. It must answer a GET with 2xx."""
     every: PeriodText = "10s"
+    """How often it is asked."""
 
 
 class Source(Strict):
@@ -47,24 +49,29 @@ class Source(Strict):
     spec: Annotated[Text, AfterValidator(_spec)]
     """The spec's entry file, or an MCP server's snapshot, inside the project."""
     credential: OneOrMoreCredentials | None = None
+    """What the source receives in place of the caller's token. Of a list, all are sent. Only a server that a `command`
+    starts needs none."""
     headers: FixedHeaders | None = None
     """Sent with every request. No argument can replace one."""
     prefix: ToolName | None = None
     """Put before derived names, for names that collide between sources."""
     timeout: PeriodText = "30s"
+    """For a whole call, retries included. A policy may give a tool its own."""
     max_result_size: SizeText = "64KB"
     """A longer result is cut before a model sees it."""
     max_response_size: SizeText = "16MB"
     """A longer response, once decompressed, is not read."""
     max_concurrency: Annotated[int, Field(ge=1, le=10_000)] = 100
-    """Calls in flight to this source, per process."""
+    """The most calls in flight to this source, in each process."""
     rate_limit: RateText | None = None
-    """For all callers together."""
+    """For all callers together. Each retry counts."""
     not_applied: Annotated[list[_ErrorStatus], AfterValidator(_distinct)] = Field(default_factory=lambda: [429])
-    """The statuses, beside 401, after which a write certainly had no effect and may be sent again."""
+    """The statuses, from 400 to 599, after which a write certainly had no effect and may be sent again. 401 always
+    counts. Add 503 only if nothing in front of the API can answer it after the API has acted."""
     proxy: Proxy | None = None
-    """In place of the project's proxy. `none` goes around it."""
+    """A proxy's URL in place of the project's, or `none` to go around it."""
     tls: Tls | None = None
+    """A private CA and a client certificate."""
 
     @property
     def credentials(self) -> list[Credential]:
@@ -82,14 +89,15 @@ class Source(Strict):
 
 class ApiSource(Source):
     overlay: Annotated[Text, AfterValidator(_spec)] | None = None
-    """An OpenAPI Overlay, inside the project, that is applied to the entry file."""
+    """An OpenAPI Overlay, inside the project, that mends the spec."""
     base_url: BaseUrl
-    """Replaces the spec's whole server URL."""
+    """Replaces the spec's whole server URL, which is never used at run time."""
     servers: dict[Text, BaseUrl] | None = None
     """Where to reach the servers that operations name for themselves, by their URL in the spec."""
     credential: OneOrMoreCredentials
-    """What the API receives. Of a list, all are sent."""
+    """What the API receives in place of the caller's token. Of a list, all are sent."""
     health: Health | None = None
+    """While this check fails, the source's tools are out of use."""
 
     @property
     def addresses(self) -> dict[tuple[str, ...], str]:
@@ -109,6 +117,7 @@ class ApiSource(Source):
 
 class McpSource(Source):
     mcp: McpServer
+    """How the MCP server is reached."""
 
     @property
     def addresses(self) -> dict[tuple[str, ...], str]:

@@ -1,7 +1,6 @@
 import contextlib
 import json
 import os
-import re
 import sqlite3
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.project import REPOSITORY
+from tests.docs.pages import blocks_of
 
 KEY = "a-key-of-more-than-thirty-two-characters"
 
@@ -119,7 +118,8 @@ def test_a_checkout_from_before_the_key_is_warned(sealed_shop):
 
 
 def from_the_manual(language):
-    return re.search(rf"```{language}\n(.*?)```", (REPOSITORY / "docs/audit.md").read_text("utf-8"), re.DOTALL)[1]
+    (block,) = blocks_of("audit.md", language) + blocks_of("sealing.md", language)
+    return block.text
 
 
 def test_the_manuals_script_recomputes_the_seals(sealed_shop):

@@ -8,7 +8,7 @@ from adapter.config.settings import Settings
 from adapter.config.strict import parse
 from adapter.model.diagnostic import ProjectError
 
-PAGE = (Path(__file__).parents[2] / "docs/sign-in.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/guides/sign-in.md").read_text("utf-8")
 REST = "version: 1\nsources: {shop: {spec: shop.yaml, base_url: 'https://shop.example', credential: {type: user}}}\n"
 EXAMPLE = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[0] + REST
 
@@ -23,7 +23,7 @@ def mistakes(text):
 def test_the_manuals_example_is_valid_but_not_with_a_short_key():
     parsed = parse(Settings, "adapter.yaml", EXAMPLE.encode())
     assert parsed.diagnostics == ()
-    with pytest.raises(ProjectError, match=r"adapter\.yaml:5: short-secret"):
+    with pytest.raises(ProjectError, match=r"adapter\.yaml:6: short-secret"):
         expand(parsed, {"IDP_SECRET": "s", "SIGN_IN_KEY": "k" * 31})
 
 

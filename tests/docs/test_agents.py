@@ -1,15 +1,14 @@
 import json
-import re
 
 import pytest
 
-from tests.support.project import REPOSITORY
+from tests.docs.pages import blocks_of
 
 
 @pytest.mark.anyio
 async def test_the_guides_loop_keeps_a_tool_for_the_next_turn_and_calls_it(served):
     guide = {}
-    exec(re.search(r"```python\n(.*?)```", (REPOSITORY / "docs/agents.md").read_text("utf-8"), re.DOTALL)[1], guide)
+    exec(blocks_of("agents.md", "python")[0].text, guide)
     call = {"id": "t-1", "type": "function", "function": {"name": "ticket_create", "arguments": '{"title": "Late"}'}}
     replies = iter([{"content": "Shall I?"}, {"tool_calls": [call]}, {"content": "Done."}])
 

@@ -2,22 +2,21 @@ import re
 
 import pytest
 
-from tests.support.project import REPOSITORY
+from tests.docs.pages import PAGES, text_of
 
-DOCS = REPOSITORY / "docs"
-PAGE = (DOCS / "security.md").read_text("utf-8")
+PAGE = text_of("security.md")
 NAMED_TEST = re.compile(r"\[`(test_\w+)`\]\(([^)]+)\)")
 
 
-@pytest.mark.parametrize("page", ["security.md", "review.md", "architecture.md"])
+@pytest.mark.parametrize("page", ["security.md", "diff.md", "architecture.md"])
 def test_every_test_that_a_page_names_exists(page):
-    text = (DOCS / page).read_text("utf-8")
+    text = text_of(page)
     named = NAMED_TEST.findall(text)
     assert len(named) == text.count("`test_") > 0
     missing = [
         (name, path)
         for name, path in named
-        if not re.search(rf"^(async )?def {name}\(", (DOCS / path).read_text("utf-8"), re.MULTILINE)
+        if not re.search(rf"^(async )?def {name}\(", (PAGES[page].parent / path).read_text("utf-8"), re.MULTILINE)
     ]
     assert missing == []
 

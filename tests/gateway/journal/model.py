@@ -1,4 +1,4 @@
-"""What docs/execution.md and docs/approvals.md promise, as a small program. It imports nothing of the adapter."""
+"""What the manual promises of the journal and of approvals, as a small program. It imports nothing of the adapter."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The table of docs/execution.md, row by row."""
+"""The table of docs/reference/journal.md, row by row."""
 
 import asyncio
 import threading

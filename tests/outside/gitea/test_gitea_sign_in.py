@@ -1,4 +1,4 @@
-"""The official MCP client and Chromium sign in to a real Gitea, through the project of docs/gitea.md."""
+"""The official MCP client and Chromium sign in to a real Gitea, through the project of docs/guides/gitea.md."""
 
 import json
 import time

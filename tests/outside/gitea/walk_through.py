@@ -1,4 +1,4 @@
-"""Follows docs/gitea.md, so that every Gitea test runs the project that a reader gets."""
+"""Follows docs/guides/gitea.md, so that every Gitea test runs the project that a reader gets."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.support.project import REPOSITORY
 
-PAGE = (REPOSITORY / "docs/gitea.md").read_text("utf-8")
+PAGE = (REPOSITORY / "docs/guides/gitea.md").read_text("utf-8")
 SERVE = "adapter serve\n"
 
 
@@ -41,7 +41,7 @@ def follow(project, gitea):
 
 def use_api_tokens(project, gitea):
     """Takes a project that `follow` made to the page's other `identity`."""
-    (identity,) = blocks("yaml")
+    (identity,) = (block.removeprefix("# adapter.yaml\n") for block in blocks("yaml"))
     old = re.search(r"^identity:\n(?: .*\n)+", project.read("adapter.yaml"), re.MULTILINE)[0]
     project.replace("adapter.yaml", old, identity.replace("https://git.example.com", gitea.url))
     del project.env["GITEA_CLIENT_ID"], project.env["GITEA_SECRET"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.docs import tutorial
 from tests.support import project as projects
 from tests.support.loopback import Answer
 from tests.support.mcp import HTTP, Client
@@ -46,10 +47,29 @@ def install(package, venv):
     return venv / "bin/adapter"
 
 
-@pytest.mark.parametrize("package", [wheel, git_url])
-def test_an_installed_adapter_makes_and_serves_a_project(package, tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def _without_the_checkout(monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    monkeypatch.setattr(projects, "ADAPTER", [str(install(package(tmp_path / "package"), tmp_path / "venv"))])
+
+
+def test_the_tutorial_works_as_written_in_a_fresh_clone(tmp_path):
+    run("git", "clone", git_url(tmp_path / "remote").removeprefix("git+"), clone := tmp_path / "clone")
+    with tutorial.reader(clone, clone / "examples/tutorial/shop.yaml", programs=None) as terminal:
+        terminal.play(tutorial.INSTALL)
+        shutil.rmtree(clone)
+        assert terminal.type("command -v adapter").strip() == str(tmp_path / "tutorial/venv/bin/adapter")
+        tutorial.follow(terminal)
+
+
+def test_the_tutorial_works_from_a_wheel(tmp_path):
+    adapter = install(wheel(tmp_path / "package"), tmp_path / "venv")
+    folder = shutil.copytree(REPOSITORY / "examples/tutorial", tmp_path / "tutorial")
+    with tutorial.reader(folder, folder / "shop.yaml", programs=adapter.parent) as terminal:
+        tutorial.follow(terminal)
+
+
+def test_an_adapter_from_a_git_url_makes_and_serves_a_project(tmp_path, monkeypatch):
+    monkeypatch.setattr(projects, "ADAPTER", [str(install(git_url(tmp_path / "package"), tmp_path / "venv"))])
     with Project(tmp_path / "empty", template=None) as project:
         project.api.respond = lambda request: Answer({"id": "7", "status": "paid"})
         project.spawn("init", SHOP / "specs/shop.yaml", "--base-url", project.api.url)

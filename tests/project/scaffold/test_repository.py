@@ -150,7 +150,7 @@ def test_the_workflow_keeps_one_comment_of_its_own(runner, author, changes, requ
 
 
 def test_the_documented_gitlab_job_writes_its_artifacts(empty):
-    text = re.search(r"```yaml\n(.*?)```", (REPOSITORY / "docs/ci.md").read_text("utf-8"), re.S)[1]
+    text = re.search(r"```yaml\n(.*?)```", (REPOSITORY / "docs/guides/ci.md").read_text("utf-8"), re.S)[1]
     job = read_document("ci.md", text.encode()).data["adapter-review"]
     git(empty.root, "init")
     git(empty.root, "commit", "--allow-empty", "-m", "base")

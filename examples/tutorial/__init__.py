@@ -1,0 +1,1 @@
+"""The spec and the API that docs/tutorial.md starts from."""

@@ -1,0 +1,1 @@
+"""Builds the manual: the tables that come from the code, and the site."""
