@@ -1,9 +1,9 @@
 """Request ids, Prometheus metrics and OpenTelemetry spans."""
 
 import os
+import random
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import lru_cache
 
@@ -27,8 +27,8 @@ _propagator = TraceContextTextMapPropagator()
 
 
 def start_request(given: str = "") -> None:
-    """Takes over a proxy's id for the request, if it is plain enough to log."""
-    request_id.set(given if _REQUEST_ID.fullmatch(given) else os.urandom(8).hex())
+    """Takes over a proxy's id for the request, if it is plain enough to log. An id is no secret."""
+    request_id.set(given if _REQUEST_ID.fullmatch(given) else random.randbytes(8).hex())
 
 
 def count_call(route: str, kind: str, tool: str, outcome: str, seconds: float) -> None:
@@ -51,12 +51,12 @@ def metrics_text() -> bytes:
     return generate_latest(registry)
 
 
-@contextmanager
-def server_span(name: str, traceparent: str | None) -> Iterator[trace.Span]:
+def is_traced(traceparent: str | None) -> bool:
+    """Whether there is a trace to continue, or anything that collects spans."""
+    return traceparent is not None or not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
+
+
+def server_span(name: str, traceparent: str | None) -> AbstractContextManager[trace.Span]:
     """Joins the client's trace. Its `tracestate` and baggage are the caller's own data, and are left behind."""
-    if traceparent is None and isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
-        yield trace.INVALID_SPAN
-        return
     parent = _propagator.extract({"traceparent": traceparent}) if traceparent else None
-    with _tracer.start_as_current_span(name, parent, trace.SpanKind.SERVER, record_exception=False) as span:
-        yield span
+    return _tracer.start_as_current_span(name, parent, trace.SpanKind.SERVER, record_exception=False)

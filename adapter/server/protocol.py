@@ -1,8 +1,9 @@
 """uvicorn's HTTP protocol, with the limits that it lacks: on the size and time of a head, and on a client's reading."""
 
 import asyncio
+from typing import Any, cast
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 MAX_HEAD = 64 * 1024
 HEAD_WITHIN = 30
@@ -11,6 +12,23 @@ READ_WITHIN = 60
 """In seconds: how long a client may leave an answer that fills its connection."""
 
 _TOO_LARGE = b"HTTP/1.1 431 Request Header Fields Too Large\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
+
+
+class _HeadWithBody:
+    """uvicorn writes a head and its body apart, which costs two packets and wakes the client twice."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._head, self._begun = transport, b"", False
+        self.close, self.is_closing = transport.close, transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        # Only a body of known length is sure to follow at once. A stream's head must not wait for it.
+        if not self._begun and b"\r\ncontent-length: " in data:
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+        self._begun = True
 
 
 class BoundedProtocol(HttpToolsProtocol):
@@ -48,6 +66,11 @@ class BoundedProtocol(HttpToolsProtocol):
             self._head_timer.cancel()
             self._head_timer = None
         super().on_headers_complete()
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        if cycle.scope["method"] == "POST":
+            cycle.transport = cast(asyncio.Transport, _HeadWithBody(self.transport))
+        super()._start_asgi_task(cycle, app)
 
     def on_body(self, body: bytes) -> None:
         self._unfinished = 0

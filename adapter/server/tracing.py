@@ -25,6 +25,8 @@ async def traced_call(
     traceparent: str | None,
     client: Presence | None = None,
 ) -> Result:
+    if not telemetry.is_traced(traceparent):
+        return await tools.call(principal, name, arguments, client)
     with telemetry.server_span("tools/call", traceparent) as span:
         result = await tools.call(principal, name, arguments, client)
         if span.is_recording():

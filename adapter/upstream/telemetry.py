@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Self
 
 from opentelemetry import trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
@@ -23,29 +24,40 @@ _propagator = TraceContextTextMapPropagator()
 
 @dataclass(slots=True)
 class Measurement:
+    """Times what happens inside its `with`."""
+
+    source: str
     headers: dict[str, str] = field(default_factory=dict)
     """What carries the span to the API."""
     status: int = 0
     """To be filled in. It stays 0 when there was no answer."""
+    _started: float = field(default_factory=time.perf_counter)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None:
+            _series(self.source, self.status).observe(time.perf_counter() - self._started)
+
+
+def measured(tool: Capability) -> AbstractContextManager[Measurement]:
+    return _in_span(tool) if trace.get_current_span().get_span_context().is_valid else Measurement(tool.source)
 
 
 @contextmanager
-def measured(tool: Capability) -> Iterator[Measurement]:
-    measurement, started = Measurement(), time.perf_counter()
-    if trace.get_current_span().get_span_context().is_valid:
-        with _tracer.start_as_current_span(
-            tool.operation.key, kind=trace.SpanKind.CLIENT, record_exception=False
-        ) as span:
-            _propagator.inject(measurement.headers)
-            measurement.headers.pop("tracestate", None)
-            yield measurement
-            span.set_attributes({"adapter.source": tool.source, "http.response.status_code": measurement.status})
-            if not 0 < measurement.status < 400:
-                span.set_attribute("error.type", str(measurement.status or "no_answer"))
-                span.set_status(trace.StatusCode.ERROR)
-    else:
+def _in_span(tool: Capability) -> Iterator[Measurement]:
+    with (
+        Measurement(tool.source) as measurement,
+        _tracer.start_as_current_span(tool.operation.key, kind=trace.SpanKind.CLIENT, record_exception=False) as span,
+    ):
+        _propagator.inject(measurement.headers)
+        measurement.headers.pop("tracestate", None)
         yield measurement
-    _series(tool.source, measurement.status).observe(time.perf_counter() - started)
+        span.set_attributes({"adapter.source": tool.source, "http.response.status_code": measurement.status})
+        if not 0 < measurement.status < 400:
+            span.set_attribute("error.type", str(measurement.status or "no_answer"))
+            span.set_status(trace.StatusCode.ERROR)
 
 
 @lru_cache(maxsize=4096)
