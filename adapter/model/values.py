@@ -3,8 +3,10 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from typing import Any, Literal, TypeAlias
 
 from adapter.model.numbers import digits_of, exact, is_number, number_of
@@ -44,7 +46,7 @@ def same_value(left: Json, right: Json) -> bool:
 def json_text(value: Json, **options: Any) -> str:
     """`json.dumps`, which also writes a Decimal."""
     try:
-        return json.dumps(value, **options)
+        return _encoder(**options)(value)
     except TypeError:
         mark = secrets.token_hex(16)  # `default` cannot give a bare number, so it gives text that no value can hold.
 
@@ -55,6 +57,12 @@ def json_text(value: Json, **options: Any) -> str:
 
     first, *rest = json.dumps(value, default=marked, **options).split(f'"{mark}')
     return first + "".join(piece.replace('"', "", 1) for piece in rest)
+
+
+@cache
+def _encoder(**options: Any) -> Callable[[Json], str]:
+    """With any option, `json.dumps` would make a new one for each value."""
+    return json.JSONEncoder(**options).encode
 
 
 def from_json(text: str | bytes, **options: Any) -> Json:

@@ -195,7 +195,7 @@ class ApprovalDesk:
         """As they stand now, since other calls may have been approved while this one waited."""
         if entry.state not in UNSENT or not (tool := self._tool(entry)) or not tool.budgets:
             return []
-        spender = Spender(entry.source, entry.operation, entry.caller, self.routes[entry.route].tenant_claims)
+        spender = Spender.of(entry.source, entry.operation, entry.caller, self.routes[entry.route].tenant_claims)
         with self._storing():
             return list(map(balance_of, await self._journal.balances(spender, tool.budgets, _decider(approver).lanes)))
 

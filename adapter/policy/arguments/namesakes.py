@@ -71,7 +71,8 @@ class Namesakes:
             match, field = search.argument(name), self._fields.field(name)
             if self._layout.as_text and name not in self._layout.beside and name != self._layout.whole:
                 match = _with_xml_names(search, match, search.top, name, field)
-            yield from visit(values.get(name, _ABSENT), name, match, field, False)
+            if match.names or match.begun:
+                yield from visit(values.get(name, _ABSENT), name, match, field, False)
         for match, value in _patched(search, param.removeprefix(f"{self._layout.whole}."), values):
             if value is _ABSENT:  # What the field will hold is unknown, so it counts as cleared.
                 yield None, False

@@ -198,7 +198,7 @@ class Journal:
 
 
 def _spender(call: Call) -> Spender:
-    return Spender(call.tool.source, call.tool.operation.key, call.caller, call.route.tenant_claims)
+    return Spender.of(call.tool.source, call.tool.operation.key, call.caller, call.route.tenant_claims)
 
 
 def _lanes(submission: Submission, lease: Lease) -> list[str]:

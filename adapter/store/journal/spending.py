@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Context, Decimal
-from functools import cached_property
+from functools import lru_cache
 
 from sqlalchemy import bindparam, delete, update
 
@@ -80,25 +80,28 @@ class _Totals:
     calls: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Spender:
     """A user, at one operation. No client, route or name of the tool is part of it."""
 
-    source: str
-    operation: str
-    caller: Caller
-    tenant_claims: tuple[str, ...]
+    tenant: Mapping[str, str]
+    tenant_text: str
+    """As a share stores it."""
+    accounts: Mapping[str, str]
+    """By a budget's `by`."""
 
-    @cached_property
-    def tenant(self) -> dict[str, object]:
+    @staticmethod
+    def of(source: str, operation: str, caller: Caller, tenant_claims: tuple[str, ...]) -> "Spender":
         """A token's 42 and another's "42" are one tenant."""
-        return {name: str(self.caller.claims.get(name)) for name in self.tenant_claims}
+        tenant = tuple((name, str(caller.claims.get(name))) for name in tenant_claims)
+        return _spender(source, operation, caller.owner, tenant)
 
-    @cached_property
-    def accounts(self) -> dict[str, str]:
-        """By a budget's `by`."""
-        holders = {"user": self.caller.owner, "tenant": self.tenant}
-        return {by: digest([self.source, self.operation, holder]) for by, holder in holders.items()}
+
+@lru_cache(1024)
+def _spender(source: str, operation: str, owner: str, claims: tuple[tuple[str, str], ...]) -> Spender:
+    tenant = dict(claims)
+    accounts = {by: digest([source, operation, holder]) for by, holder in (("user", owner), ("tenant", tenant))}
+    return Spender(tenant, to_json(tenant), accounts)
 
 
 @dataclass(slots=True)
@@ -149,7 +152,7 @@ class Ledger:
         # Ceilings need shares in order, though the clock was read before the tenant's lock, and may be set back.
         at = max(self.now, math.nextafter(self._latest, math.inf))
         accounts = self.spender.accounts
-        share = call_id, accounts["user"], accounts["tenant"], to_json(self.spender.tenant), at, at + kept_for
+        share = call_id, accounts["user"], accounts["tenant"], self.spender.tenant_text, at, at + kept_for
         rows = []
         for measure, amount in (self.amounts or {_COUNTED: Decimal(0)}).items():
             whole, fraction = _EXACT.divmod(amount, 1)
@@ -163,9 +166,9 @@ class Ledger:
         key, wanted = (self.spender.accounts[budget.by], budget.sum, budget.per), self._wanted(budget)
         if not self._repeats and (ceiling := self.ceilings.get(key, self.now)):
             later = self._totals(budget, ceiling.latest)
-            ceiling = replace(ceiling, amount=_EXACT.add(ceiling.amount, later.taken), latest=later.latest)
-            if Balance(budget, ceiling.amount, wanted).excess <= 0:
-                self.ceilings.keep(key, ceiling)
+            most = _EXACT.add(ceiling.amount, later.taken)
+            if _EXACT.add(most, wanted) <= budget.max:
+                self.ceilings.keep(key, Ceiling(most, later.latest, ceiling.counted_at))
                 return None
         totals = self._totals(budget)
         if totals.calls >= BUSY and not self._repeats:
@@ -207,6 +210,8 @@ class Ledger:
 
     def _is_own(self, claims: str) -> bool:
         """Only the claims that both have count, so that no other route or edit of the tenants forgets a share."""
+        if claims == self.spender.tenant_text:
+            return True
         stored = from_json(claims)
         return all(stored.get(name, value) == value for name, value in self.spender.tenant.items())
 

@@ -8,7 +8,7 @@ So no chain can be shortened or dropped unless all that was written afterwards g
 import itertools
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from adapter.model.diagnostic import CommandError
@@ -67,7 +67,9 @@ def read_heads(transaction: Transaction, sealer: TrailSealer) -> Heads:
         if not isinstance(chain, int):  # SQLite takes any type. The rows of such a chain have no head.
             continue
         heads.key_ids[chain] = key_id
-        if sealer.matches(seal, "head", chain, key_id, text):
+        if (own := sealer.written) and own[0] == (chain, key_id, text, seal):
+            heads.sound[chain] = own[1]
+        elif sealer.matches(seal, "head", chain, key_id, text):
             stored = json.loads(text)
             heads.sound[chain] = ChainHead(chain, **stored | {"ends": dict(stored["ends"])})
         else:
@@ -78,7 +80,9 @@ def read_heads(transaction: Transaction, sealer: TrailSealer) -> Heads:
 def write_head(transaction: Transaction, sealer: TrailSealer, head: ChainHead) -> None:
     stored = {name: getattr(head, name) for name in ("began", "newest", "pruned", "base", "last", "tip")}
     values = head.chain, sealer.key_ids[0], json.dumps(stored | {"ends": list(head.ends.items())})
-    transaction.execute_text(_WRITE, [(*values, sealer.seal("head", *values))])
+    row = *values, sealer.seal("head", *values)
+    transaction.execute_text(_WRITE, [row])
+    sealer.written = row, head
 
 
 def require_own_key(transaction: Transaction, sealer: TrailSealer) -> None:
@@ -116,7 +120,8 @@ def seal_rows(transaction: Transaction, sealer: TrailSealer, rows: Sequence[tupl
         seal = sealer.seal("row", seal, *row, chain, link)
         sealed.append((*row, chain, link, seal))
     ends[chain] = link
-    write_head(transaction, sealer, replace(head, newest=max(head.newest, *times), last=link, tip=seal, ends=ends))
+    moved = ChainHead(chain, head.began, max(head.newest, *times), head.pruned, head.base, link, seal, ends)
+    write_head(transaction, sealer, moved)
     transaction.on_commit.append(lambda: sealer.remember(chain, ends))
     return sealed
 

@@ -5,6 +5,10 @@ import hmac
 import json
 import threading
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from adapter.store.seals.chains import ChainHead
 
 VERSION = 1
 """Of what is hashed. A release that changes it must still verify this one."""
@@ -26,6 +30,8 @@ class TrailSealer:
         """The chain that was free last time, and so most likely is now."""
         self.ends: Mapping[int, int] = {}
         """The last link that was seen committed in each chain. A database that is set back cannot lower it."""
+        self.written: tuple[tuple[object, ...], ChainHead] | None = None
+        """The head that was sealed last, as its row and as read. Finding that very row again needs no second check."""
         self._remembering = threading.Lock()
 
     def seal(self, *values: object) -> str:
