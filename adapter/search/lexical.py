@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from adapter.search.documents import ToolText
@@ -33,6 +35,17 @@ FIELDS: Mapping[str, tuple[float, int]] = {
 """Each field's weight and usual length in terms. Averages would let hidden tools change a caller's scores."""
 SATURATION = 2.0
 LENGTH_EFFECT = 0.6
+COMMON = 500
+KEPT_MATCHES = 400_000
+"""In tools. The match of a word that more than `COMMON` tools have is kept, since such words are few and come again."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Visible:
+    """A surface, by the positions of its tools in the index."""
+
+    mask: Mask
+    total: int
 
 
 class Match(NamedTuple):
@@ -65,6 +78,9 @@ class LexicalIndex:
         self._size = len(documents)
         self._terms: dict[str, int] = {}
         self._merged: dict[Forms, _Postings] = {}
+        self._matches: LRUCache[tuple[Visible, Forms], Match] = LRUCache(
+            KEPT_MATCHES, lambda match: max(len(match.tools), COMMON)
+        )
         numbered = cache(self._numbered)  # Most words repeat, and this cache ends with the build.
         cells, counts = zip(*(_read_field(documents, field, numbered) for field in FIELDS), strict=True)
         unique, inverse = np.unique(np.concatenate(cells), return_inverse=True)
@@ -76,16 +92,16 @@ class LexicalIndex:
     def _numbered(self, text: str) -> list[int]:
         return [self._terms.setdefault(term, len(self._terms)) for term in terms(text)]
 
-    def match(self, concept: Concept, visible: Mask, total: int) -> Match | None:
-        """`total` tools are visible. A concept's forms share one rarity, or a rare spelling would beat the usual."""
+    def match(self, concept: Concept, visible: Visible) -> Match | None:
         if not (postings := self._postings(concept.forms)):
             return None
-        shown = visible[postings.tools]
-        if not len(tools := postings.tools[shown]):
-            return None
-        having = len(tools) if postings.shares is None else float(postings.shares[shown].sum())
-        rarity = math.log1p((total - having + 0.5) / (having + 0.5))
-        return Match(tools, postings.strengths[shown] * rarity)
+        if not COMMON < len(postings.tools) < KEPT_MATCHES:
+            match = _among(postings, visible)
+        elif (kept := self._matches.get(key := (visible, concept.forms))) is None:
+            match = self._matches[key] = _among(postings, visible)
+        else:
+            match = kept
+        return match if len(match.tools) else None
 
     def _postings(self, forms: Forms) -> _Postings | None:
         key, weight = forms[0]
@@ -116,6 +132,15 @@ class LexicalIndex:
             return None
         tools, left, right = np.intersect1d(first.tools, rest.tools, assume_unique=True, return_indices=True)
         return _Postings(tools, np.minimum(first.strengths[left], rest.strengths[right]))
+
+
+def _among(postings: _Postings, visible: Visible) -> Match:
+    """A concept's forms share one rarity, or a rare spelling would beat the usual."""
+    shown = visible.mask[postings.tools]
+    tools = postings.tools[shown]
+    having = len(tools) if postings.shares is None else float(postings.shares[shown].sum())
+    rarity = math.log1p((visible.total - having + 0.5) / (having + 0.5))
+    return Match(tools, postings.strengths[shown] * rarity)
 
 
 def _read_field(

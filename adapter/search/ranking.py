@@ -10,7 +10,7 @@ from adapter.model.capability import Capability
 from adapter.policy.route import Surface
 from adapter.search.documents import ToolText
 from adapter.search.finders import Finders
-from adapter.search.lexical import Floats, Mask, WordScores
+from adapter.search.lexical import Floats, Visible, WordScores
 from adapter.search.query import Query
 from adapter.search.scoring import Scorer
 
@@ -39,10 +39,10 @@ class Ranker:
         self._positions = {tool.name: position for position, tool in enumerate(tools)}
         self._scorer = Scorer(tools, documents)
         self._finders = Finders(tools)
-        self._masks: WeakKeyDictionary[Surface, Mask] = WeakKeyDictionary()
+        self._masks: WeakKeyDictionary[Surface, Visible] = WeakKeyDictionary()
 
     def by_words(self, query: Query, surface: Surface) -> WordScores:
-        return self._scorer.by_words(query, self._mask(surface), len(surface.tools))
+        return self._scorer.by_words(query, self._visible(surface))
 
     def rank(
         self, query: Query, words: WordScores, closeness: Floats | None, surface: Surface, limit: int, explain: bool
@@ -80,11 +80,11 @@ class Ranker:
             for argument, finder in finders_of.get(at, {}).items():
                 yield finder, f"finds the {argument} for {self._tools[at].name}"
 
-    def _mask(self, surface: Surface) -> Mask:
+    def _visible(self, surface: Surface) -> Visible:
         if (visible := self._masks.get(surface)) is None:
-            visible = np.zeros(len(self._tools), dtype=bool)
-            visible[[self._positions[name] for name in surface.tools]] = True
-            self._masks[surface] = visible
+            mask = np.zeros(len(self._tools), dtype=bool)
+            mask[[self._positions[name] for name in surface.tools]] = True
+            visible = self._masks[surface] = Visible(mask, len(surface.tools))
         return visible
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from adapter.model.capability import Capability
 from adapter.search.documents import ToolText, first_sentence
-from adapter.search.lexical import Floats, LexicalIndex, Mask, Match, WordScores
-from adapter.search.query import Concept, Query, Step
+from adapter.search.lexical import Floats, LexicalIndex, Mask, Match, Visible, WordScores
+from adapter.search.query import Concept, Query
 from adapter.search.text import terms
 
 MEANING = 0.6
@@ -46,50 +47,60 @@ class Scores:
 class Scorer:
     def __init__(self, tools: Sequence[Capability], documents: Sequence[ToolText]) -> None:
         self._index = LexicalIndex(documents)
-        self._priors = np.array([_prior(tool) for tool in tools], dtype=np.float32)
-        self._if_asked = np.array([1 if tool.risk == "read" else WRITE_FOR_QUESTION for tool in tools], np.float32)
-        deletes = [tool.operation.as_http.method == "DELETE" for tool in tools]
-        self._unless_removing = np.where(deletes, UNASKED_DELETE, 1).astype(np.float32)
-        for_admins = ["admin" in tool.operation.as_http.path.lower().split("/") for tool in tools]
-        self._unless_administering = np.where(for_admins, UNASKED_ADMIN, 1).astype(np.float32)
+        self._nudges = _nudges(tools)
 
-    def by_words(self, query: Query, visible: Mask, total: int) -> WordScores:
+    def by_words(self, query: Query, visible: Visible) -> WordScores:
         concepts = dict.fromkeys(concept for step in query.steps for concept in step.concepts)
-        matches = {concept: match for concept in concepts if (match := self._index.match(concept, visible, total))}
-        scores, evidence = np.zeros((2, len(query.steps), len(visible)), dtype=np.float32)
+        matches = {concept: match for concept in concepts if (match := self._index.match(concept, visible))}
+        scores, evidence = np.zeros((2, len(query.steps), len(visible.mask)), dtype=np.float32)
         for at, step in enumerate(query.steps):
             for concept in step.concepts:
                 if match := matches.get(concept):
                     np.add.at(scores[at], match.tools, match.scores)
                     np.add.at(evidence[at], match.tools, np.float32(2 if concept.telling else 1))
-            scores[at] = _scaled(scores[at])
+            _scale(scores[at])
         needed = np.array([[2 if len(step.concepts) > 1 else 1] for step in query.steps], np.float32)
-        return WordScores(visible, scores, evidence >= needed, matches)
+        return WordScores(visible.mask, scores, evidence >= needed, matches)
 
     def score(self, query: Query, words: WordScores, closeness: Floats | None) -> Scores:
-        rows = [self._score_step(step, at, words, closeness) for at, step in enumerate(query.steps)]
-        return Scores(np.array(rows), words.matches)
-
-    def _score_step(self, step: Step, at: int, words: WordScores, closeness: Floats | None) -> Floats:
-        scores, matching = words.steps[at].copy(), words.matching[at]
-        if closeness is not None:
-            own, visible = closeness[at], words.visible
-            above_lowest = (own - np.where(visible, own, 1).min()) * visible
-            # With no tool close, the differences are noise, and are not blown up to the full scale.
-            scores += MEANING * (_scaled(above_lowest, least=CLOSE) - scores)
-            matching = matching | _near_in_meaning(own * visible, bool(matching.any()))
-        if step.asks:
-            scores *= self._if_asked
-        if not step.removes:
-            scores *= self._unless_removing
-        if not step.administers:
-            scores *= self._unless_administering
-        return _scaled(scores * self._priors * matching)
+        """It works in place, because on a large catalog each pass over a new array shows in the cost of a search."""
+        rows = words.steps * (1 if closeness is None else 1 - MEANING)
+        for at, (row, step) in enumerate(zip(rows, query.steps, strict=True)):
+            matching = words.matching[at]
+            if closeness is not None:
+                matching = _add_meaning(row, matching, closeness[at], words.visible)
+            row *= self._nudges[step.asks, step.removes, step.administers]
+            row *= matching
+            _scale(row)
+        return Scores(rows, words.matches)
 
 
-def _near_in_meaning(closeness: Floats, on_topic: bool) -> Mask:
-    """Scaling makes some tool the best for any query, so only the unscaled closeness can tell that none fits."""
-    return np.asarray(closeness >= (RELATED if on_topic or closeness.max() >= CLOSE else CLOSE))
+def _add_meaning(scores: Floats, matching: Mask, closeness: Floats, visible: Mask) -> Mask:
+    """Gives the tools that now match."""
+    seen = closeness if visible.all() else closeness[visible]
+    lowest, highest = float(seen.min()), float(seen.max())
+    above_lowest = closeness - lowest
+    # With no tool close, the differences are noise, and are not blown up to the full scale.
+    above_lowest *= MEANING / max(highest - lowest, CLOSE)
+    scores += above_lowest
+    # Scaling makes some tool the best for any query, so only the unscaled closeness can tell that none fits.
+    near = closeness >= (RELATED if highest >= CLOSE or matching.any() else CLOSE)
+    return np.asarray(near & visible | matching)
+
+
+def _nudges(tools: Sequence[Capability]) -> dict[tuple[bool, ...], Floats]:
+    """Each tool's factor, by whether a step asks for facts, asks to remove something and mentions an administrator."""
+    priors = np.array([_prior(tool) for tool in tools], dtype=np.float32)
+    writes = np.array([tool.risk != "read" for tool in tools], dtype=bool)
+    deletes = np.array([tool.operation.as_http.method == "DELETE" for tool in tools], dtype=bool)
+    for_admins = np.array(["admin" in tool.operation.as_http.path.lower().split("/") for tool in tools], dtype=bool)
+    nudges: dict[tuple[bool, ...], Floats] = {}
+    for asks, removes, administers in product((False, True), repeat=3):
+        factors = nudges[asks, removes, administers] = priors.copy()
+        factors[writes] *= WRITE_FOR_QUESTION if asks else 1
+        factors[deletes] *= 1 if removes else UNASKED_DELETE
+        factors[for_admins] *= 1 if administers else UNASKED_ADMIN
+    return nudges
 
 
 def _prior(tool: Capability) -> float:
@@ -100,5 +111,6 @@ def _prior(tool: Capability) -> float:
     return float(length**-LONG_SUMMARY * (1 + nudge) * (DEPRECATED if tool.operation.deprecated else 1))
 
 
-def _scaled(scores: Floats, least: float = 1e-9) -> Floats:
-    return scores / np.float32(max(float(scores.max(initial=0)), least))
+def _scale(scores: Floats) -> None:
+    """So that the best is 1."""
+    scores /= max(float(scores.max(initial=0)), 1e-9)

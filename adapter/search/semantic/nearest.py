@@ -1,5 +1,8 @@
 """The closeness of a query to each tool, without reading every vector of a large catalog."""
 
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,9 +42,12 @@ class NearestTools:
     def _fill(self, row: Floats, query: Floats, by_words: Floats, visible: Mask) -> None:
         """Exactly for the tools that could be hits, and by an estimate from the signs for the rest."""
         # Bytes add up fastest. If all 256 signs differ they overflow to 0, and that tool is then measured exactly.
-        differing = np.bitwise_count(self._signs ^ _signs_of(query)[:, None]).sum(0, np.uint8).astype(np.float32)
-        row[:] = TRUST - differing * (2 * TRUST / len(query))
-        distance = differing - SIGNS_FOR_WORDS * by_words
+        counts = (np.bitwise_count(tools ^ own) for tools, own in zip(self._signs, _signs_of(query), strict=True))
+        differing = reduce(iadd, counts).astype(np.float32)
+        np.multiply(differing, -2 * TRUST / len(query), out=row)
+        row += TRUST
+        distance = by_words * -SIGNS_FOR_WORDS
+        distance += differing
         distance[~visible] = np.inf
         shortlist = (distance <= np.partition(distance, SHORTLIST)[SHORTLIST]).nonzero()[0]
         row[shortlist] = np.vecdot(self._vectors.take(shortlist, axis=0), query)
