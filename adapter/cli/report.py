@@ -22,7 +22,7 @@ def report(*, output: Annotated[Path | None, Parameter(alias="-o")] = None) -> N
     """
     project = open_project()
     stale = lock_problems(project, compiled_locks(project)).keys() & project.routes.keys()
-    page = render_report(project.root.name, project.settings.value, project.catalog, project.routes, stale)
+    page = render_report(project.root.name, project.settings, project.catalog, project.routes, stale)
     if output is None and not sys.stdout.isatty():
         sys.stdout.write(page)
         return

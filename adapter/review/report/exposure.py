@@ -1,83 +1,82 @@
-"""What the report says: the routes of a project, turned round to be read by tool and by domain."""
+"""Who can call each tool: the routes of a project, turned round to be read by tool and by domain."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from math import inf
+from typing import TypeVar
 
-from adapter.model.capability import Capability, Pin
-from adapter.model.headers import undeclared_headers, visible_headers
+from adapter.config.settings import Settings
+from adapter.config.strict import Parsed
+from adapter.model.capability import Capability, Catalog
 from adapter.model.route import Grant
-from adapter.model.values import RISKS, Risk, json_size
-from adapter.policy.listing import BUILTINS, instructions, tool_list
+from adapter.model.values import RISKS, Risk
+from adapter.policy.checks.requirements import requirement_rules
+from adapter.policy.decision import Rule
+from adapter.policy.explain import explain_reach
+from adapter.policy.explain_sign_in import sign_in_rules
 from adapter.policy.route import Route
-from adapter.policy.rules import audience, budgets, conditions, limits, owners, until
-from adapter.policy.surface import whole_surface
+from adapter.policy.rules import audience, conditions, limits, until
+from adapter.review.report.entries import ReportEntry
+
+T = TypeVar("T")
+
+_BEFORE_ANY_END = -inf
+"""The page does not depend on the day that it is written, so a grant is shown with its end even after that."""
 
 
 @dataclass(frozen=True, slots=True)
-class ExposedTool:
+class ToolExposure:
     tool: Capability
-    reach: dict[str, list[str]] = field(default_factory=dict)
-    """By route: the callers who are granted it."""
-    unpinned: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """By route, where there are any: the tenant claims that no argument is pinned to, or `*`."""
+    routes: tuple[Route, ...]
+    """Those that open it."""
+    lines: Mapping[str, tuple[Rule, ...]]
+    """What `adapter explain` says of it, by each route of which it says anything."""
 
     @property
-    def lowered(self) -> bool:
-        return RISKS.index(self.tool.risk) < RISKS.index(self.tool.derived_risk)
+    def route_names(self) -> list[str]:
+        return [route.name for route in self.routes]
 
     @property
-    def approval(self) -> str:
-        rule = self.tool.approval
-        if rule.always or not rule.when:
-            return "always" if rule.always else "never"
-        return "when " + " or ".join(map(conditions.describe, rule.when))
+    def callers(self) -> dict[str, list[str]]:
+        """With the routes on which they are granted it."""
+        name = self.tool.name
+        grants = ((route, grant) for route in self.routes for grant in route.grants if name in grant.tools)
+        return routes_by((holders_of(grant, name), route.name) for route, grant in grants)
 
     @property
-    def headers(self) -> list[str]:
-        """Beyond those that every tool with its `returns` shows."""
-        return [name for name in visible_headers(self.tool) if name not in undeclared_headers(self.tool.returns)]
+    def approvers(self) -> dict[str, list[str]]:
+        return routes_by((approvers_of(route), route.name) for route in self.routes)
 
     @property
-    def rules(self) -> list[str]:
-        owner = [owners.describe(self.tool.owner)] if self.tool.owner else []
-        bounds = [f"limit: {limits.describe(limit)}" for limit in self.tool.limits]
-        texts = (*bounds, *owner, *map(budgets.describe_whole, self.tool.budgets))
-        return [text[0].upper() + text[1:] for text in texts]
-
-    @property
-    def pins(self) -> list[str]:
-        return list(map(_filling, self.tool.pins))
-
-    @property
-    def bound(self) -> list[str]:
-        return list(map(_filling, self.tool.bound))
+    def line_groups(self) -> list[tuple[list[str], list[Rule]]]:
+        """Each line once, under the routes that have it. Those of one route, such as its grants, come first."""
+        routes_of = routes_by((rule, route) for route, rules in self.lines.items() for rule in rules)
+        groups: dict[tuple[str, ...], list[Rule]] = {}
+        for rule, routes in routes_of.items():
+            groups.setdefault(tuple(routes), []).append(rule)
+        return [(list(routes), groups[routes]) for routes in sorted(groups, key=len)]
 
 
-@dataclass(frozen=True, slots=True)
-class ContextCost:
-    """In bytes, for a caller who holds every grant."""
+def exposures(settings: Parsed[Settings], catalog: Catalog, routes: Collection[Route]) -> list[ToolExposure]:
+    """Of the whole catalog, the riskiest first."""
+    served = {name: tool for route in routes for name, tool in route.tools.items()}
+    found = []
+    for tool in {**catalog.capabilities, **served}.values():
+        lines = {route.name: rules for route in routes if (rules := tuple(_explained(settings, route, tool)))}
+        found.append(ToolExposure(tool, tuple(route for route in routes if tool.name in route.tools), lines))
+    return sorted(found, key=lambda one: (-RISKS.index(one.tool.risk), one.tool.name))
 
-    listed: int
-    """The tool list and the instructions: what a model gets before its first search."""
-    everything: int
-    """What listing every tool with its schema would take."""
+
+def grant_entries(routes: Iterable[Route]) -> Iterator[ReportEntry]:
+    return (grant_entry(route, grant) for route in routes for grant in route.grants)
 
 
-def exposed_tools(routes: Iterable[Route]) -> list[ExposedTool]:
-    """The riskiest first."""
-    exposed: dict[str, ExposedTool] = {}
-    for route in routes:
-        for grant in route.grants:
-            for name in grant.tools:
-                who = holders_of(grant, name)
-                callers = exposed.setdefault(name, ExposedTool(route.tools[name])).reach.setdefault(route.name, [])
-                if who not in callers:
-                    callers.append(who)
-                if claims := route.unpinned(route.tools[name]):
-                    exposed[name].unpinned[route.name] = claims
-    return sorted(exposed.values(), key=lambda one: (-RISKS.index(one.tool.risk), one.tool.name))
+def grant_entry(route: Route, grant: Grant) -> ReportEntry:
+    note = f"From {grant.source}" + f", within {', '.join(grant.allow)}" * bool(grant.allow)
+    note += f". Limits {', '.join(grant.limits)}" * bool(grant.limits)
+    ends = grant.until.ends if grant.until else None
+    return ReportEntry(holders_of(grant), grant.location, tuple(sorted(grant.tools)), route.name, note, ends)
 
 
 def holders_of(grant: Grant, tool: str = "") -> str:
@@ -85,6 +84,22 @@ def holders_of(grant: Grant, tool: str = "") -> str:
     end = f", {until.describe(grant.until)}" if grant.until else ""
     bounds = "; ".join(map(limits.describe, grant.limits.get(tool, ())))
     return audience.describe(grant.to) + end + f" ({bounds})" * bool(bounds)
+
+
+def approvers_of(route: Route) -> str:
+    if route.approvers is None:
+        return "nobody"
+    requester = ", the requester included" if route.approvers.allow_requester else ""
+    return audience.describe(route.approvers.audience) + requester
+
+
+def when_it_waits(tool: Capability) -> str:
+    """Empty if no call of it does."""
+    if tool.approval.always:
+        return "always"
+    causes = [conditions.describe(condition) for condition in tool.approval.when]
+    causes += ["its budget is spent"] * any(budget.over == "ask" for budget in tool.budgets)
+    return "when " + " or ".join(causes) if causes else ""
 
 
 def matrix(routes: Iterable[Route]) -> dict[str, Mapping[str, Counter[Risk]]]:
@@ -96,36 +111,16 @@ def matrix(routes: Iterable[Route]) -> dict[str, Mapping[str, Counter[Risk]]]:
     return dict(sorted(counts.items()))
 
 
-def approvers_of(route: Route) -> str:
-    if route.approvers is None:
-        return "nobody"
-    requester = ", the requester included" if route.approvers.allow_requester else ""
-    return audience.describe(route.approvers.audience) + requester
+def routes_by(pairs: Iterable[tuple[T, str]]) -> dict[T, list[str]]:
+    """So that what holds on several routes is said once."""
+    found: dict[T, list[str]] = {}
+    for fact, route in pairs:
+        if route not in (routes := found.setdefault(fact, [])):
+            routes.append(route)
+    return found
 
 
-def hidden_on(route: Route) -> list[str]:
-    """What `never_return` does, in a line for each source and one for the tools that get past it."""
-    by_source = {tool.source: route.hidden_fields(tool) for tool in route.tools.values()}
-    lines = [
-        f"Never returns {', '.join(sorted({field.name for field in fields}))} from {source}"
-        for source, fields in sorted(by_source.items())
-        if fields
-    ]
-    unsearched = [tool.name for tool in route.tools.values() if tool.any_format and by_source[tool.source]]
-    return lines + [f"Returns answers that are not JSON whole from {', '.join(unsearched)}"] * bool(unsearched)
-
-
-def tenants_of(route: Route) -> str:
-    if route.tenant_claims:
-        return f"Tenant claim{'s' * (len(route.tenant_claims) > 1)}: {', '.join(route.tenant_claims)}"
-    return "No tenant claim" if route.tenancy.declared is None else "One tenant"
-
-
-def context_cost(route: Route) -> ContextCost:
-    widest = whole_surface(route)
-    every = [entry for entry in tool_list(replace(route, active="all"), widest) if entry["name"] not in BUILTINS]
-    return ContextCost(json_size(tool_list(route, widest)) + json_size(instructions(route)), json_size(every))
-
-
-def _filling(pin: Pin) -> str:
-    return f"{pin.argument} = " + (f"claim {pin.claim}" if pin.claim else json.dumps(pin.value, ensure_ascii=False))
+def _explained(settings: Parsed[Settings], route: Route, tool: Capability) -> Iterator[Rule]:
+    yield from explain_reach(route, tool, _BEFORE_ANY_END).rules
+    yield from sign_in_rules(settings, route, tool, None)
+    yield from requirement_rules(settings, route, tool)
