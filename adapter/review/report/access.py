@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from adapter.config.credentials import Assertion
 from adapter.config.identity import Identity
 from adapter.config.network import NO_PROXY
 from adapter.config.oauth_client import RegisteredClient
@@ -42,11 +43,15 @@ def connection_of(source: ApiSource | McpSource) -> Iterator[str]:
             yield f"Operations of the server {server} go to {url}"
     if source.addresses:
         yield f"A write may be sent again after {', '.join(map(str, dict.fromkeys([401, *source.not_applied])))}"
+    if source.rate_limit:
+        yield f"At most {source.rate_limit} for all callers together"
     if source.proxy is not None:
         yield f"Requests go {_through(source.proxy)}"
     for credential in source.credentials:
         if (proxy := getattr(credential, "proxy", None)) is not None:
             yield f"Token requests go {_through(proxy)}"
+        if isinstance(credential, Assertion) and credential.claims:
+            yield f"Its assertion copies the claim{'s' * (len(credential.claims) > 1)} {', '.join(credential.claims)}"
         if isinstance(credential, RegisteredClient):
             yield f"Gets tokens as {_client(credential)}"
     for name, value in sorted((source.headers or {}).items()):

@@ -33,13 +33,15 @@ class FieldPath(NamedTuple):
 class SharedPart:
     number: int
     name: str
+    is_open: bool
+    """At any depth."""
     paths: list[FieldPath] = field(default_factory=list)
 
 
 class VisibleFields(NamedTuple):
     paths: tuple[FieldPath, ...]
-    is_open: bool
-    """Whether a field that is not named here, or in a part, can get through."""
+    open_at: tuple[str, ...]
+    """The paths at or below which a field that is not named can get through."""
 
 
 class FieldFinder:
@@ -61,14 +63,14 @@ class FieldFinder:
         screen, declared = self._screens[names], tool.operation.response or Shape()
         if isinstance(tool.returns, str):
             paths = list(self._inside((), declared, screen))
-            is_open = tool.returns == "all" or declared in screen.open
         else:
             paths = [path for listed in sorted(tool.returns) for path in self._listed(listed, declared, screen)]
-            is_open = any(path.is_open for path in paths)
         while self._waiting:  # A queue, because references chain further than the stack reaches.
             part, shape, its_screen = self._waiting.pop()
             part.paths += self._inside((), shape, its_screen)
-        return VisibleFields(tuple(dict.fromkeys(paths)), is_open)
+        distinct = tuple(dict.fromkeys(paths))
+        opening = (path for path in distinct if path.is_open or (path.part and path.part.is_open))
+        return VisibleFields(distinct, tuple(".".join(path.keys) for path in opening))
 
     def _listed(self, path: str, declared: Shape, screen: "_Screen") -> Iterator[FieldPath]:
         """A list keeps an object whole, with whatever the spec does not declare in it."""
@@ -94,7 +96,7 @@ class FieldFinder:
     def _part(self, shape: Shape, key: str, screen: "_Screen") -> SharedPart:
         identity = (shape, screen if shape in screen.changed else None)
         if identity not in self._parts:
-            self._parts[identity] = SharedPart(len(self._parts) + 1, shape.name or key)
+            self._parts[identity] = SharedPart(len(self._parts) + 1, shape.name or key, shape in screen.open)
             self._waiting.append((self._parts[identity], shape, screen))
         return self._parts[identity]
 

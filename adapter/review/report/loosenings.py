@@ -18,9 +18,9 @@ _USUALLY_NOT_APPLIED = {401, 429}
 def exceptions(settings: Parsed[Settings], tools: Iterable[ToolExposure]) -> list[ReportEntry]:
     """To `require`."""
     reasons = settings.value.require.exceptions if settings.value.require else {}
-    named = {key: one.tool.name for one in tools for key in exception_keys(one.tool) if key in reasons}
+    named = {key: (one.tool.name,) for one in tools for key in exception_keys(one.tool) if key in reasons}
     return [
-        ReportEntry(f"Except {key}: {reason}", settings.locate("require", "except", key), (named[key],))
+        ReportEntry(f"Except {key}: {reason}", settings.locate("require", "except", key), named.get(key, ()))
         for key, reason in sorted(reasons.items())
     ]
 

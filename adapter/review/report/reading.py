@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from adapter.catalog.secret_fields import SecretFinder
 from adapter.model.binding import HttpBinding
@@ -20,8 +21,7 @@ class Reading:
 
     tool: Capability
     paths: tuple[FieldPath, ...]
-    is_open: bool
-    """Fields that are not named get through too."""
+    open_at: tuple[str, ...]
     kept_out: tuple[str, ...]
     """Only where it is open: the names that `never_return` still removes."""
     unsearched: bool
@@ -30,6 +30,11 @@ class Reading:
     failure_fields: tuple[str, ...]
     """Those of its `success` rule, which a failure shows whatever `returns` says."""
     secrets: tuple[str, ...]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether fields that are not named get through too."""
+        return self.tool.returns == "all" or bool(self.open_at)
 
     @property
     def extent(self) -> str:
@@ -52,19 +57,24 @@ class RouteReading:
     never_returned: list[str]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Readings:
     by_route: list[RouteReading]
     by_tool: dict[Reading, list[str]]
     """With the routes on which it holds. A tool has several where their `never_return` makes a difference."""
     parts: list[SharedPart]
 
+    @cached_property
+    def first_of(self) -> dict[str, Reading]:
+        """By tool: the one that a link leads to."""
+        return {reading.tool.name: reading for reading in reversed(self.by_tool)}
+
 
 def readings(routes: Collection[Route]) -> Readings:
     fields, secrets = FieldFinder(tool for route in routes for tool in route.tools.values()), SecretFinder()
     found = {route: [_reading(route, tool, fields, secrets) for tool in route.tools.values()] for route in routes}
     pairs = [(reading, route.name) for route in routes for reading in found[route]]
-    by_tool = routes_by(sorted(pairs, key=lambda pair: pair[0].tool.name))
+    by_tool = routes_by(sorted(pairs, key=lambda pair: _rank(pair[0])))
     return Readings([_whole_route(route, found[route]) for route in routes], by_tool, fields.parts)
 
 
@@ -80,18 +90,22 @@ def never_returned(route: Route) -> Iterator[str]:
 
 def _reading(route: Route, tool: Tool, fields: FieldFinder, secrets: SecretFinder) -> Reading:
     screen, hidden = route.screen(tool), route.hidden_fields(tool)
-    paths, is_open = fields.visible(tool, screen)
+    paths, open_at = fields.visible(tool, screen)
     told = (tool.success.field, tool.success.message) if tool.success else ()
     return Reading(
         tool,
         paths,
-        is_open,
-        kept_out=tuple(sorted({field.name for field in hidden})) if is_open else (),
+        open_at,
+        kept_out=tuple(sorted({field.name for field in hidden})) if open_at or tool.returns == "all" else (),
         unsearched=tool.returns == "all" and NOT_JSON not in screen.keeps_out,
         headers=_headers(route, tool),
         failure_fields=tuple(still_shown(filter(None, told), hidden)),
         secrets=tuple(still_shown(secrets.in_result(tool), hidden)),
     )
+
+
+def _rank(reading: Reading) -> tuple[bool, bool, str]:
+    return reading.tool.returns != "all", not reading.is_open, reading.tool.name
 
 
 def _headers(route: Route, tool: Tool) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 
 from adapter.config.settings import Settings
 from adapter.config.strict import Parsed
-from adapter.policy.reach import grant_limit_rule
+from adapter.policy.reach import DENIED, grant_limit_rule
 from adapter.policy.route import Route
 from adapter.policy.rules import budgets, conditions, limits, owners, requirements
 from adapter.review.report.entries import ReportEntry, merged
@@ -45,15 +45,16 @@ def _limits(route: Route) -> Iterator[ReportEntry]:
 
 def _budgets(route: Route) -> Iterator[ReportEntry]:
     for name, tool in route.tools.items():
-        yield from (ReportEntry(budgets.describe_whole(budget), budget.location, (name,)) for budget in tool.budgets)
+        for budget in tool.budgets:
+            yield ReportEntry(f"Allows {budgets.describe_whole(budget)}", budget.location, (name,))
         if tool.rate_limit:
-            yield ReportEntry(f"at most {tool.rate_limit} for each user", tool.location, (name,))
+            yield ReportEntry(f"Allows at most {tool.rate_limit} for each user", tool.location, (name,))
 
 
 def _owners(route: Route) -> Iterator[ReportEntry]:
     for name, tool in route.tools.items():
         if tool.owner:
-            yield ReportEntry(owners.describe(tool.owner), tool.owner.location, (name,))
+            yield ReportEntry(f"Runs {owners.describe(tool.owner)}", tool.owner.location, (name,))
 
 
 def _hidden_fields(route: Route) -> Iterator[ReportEntry]:
@@ -71,7 +72,9 @@ def _endings(route: Route) -> Iterator[ReportEntry]:
 def _denials(route: Route) -> Iterator[ReportEntry]:
     if route.deny:
         first = min((location for _, location in route.denied.values()), default=route.location)
-        yield ReportEntry(f"Denies {', '.join(route.deny)}", first, tuple(route.denied), route.name)
+        globs = [written for written in route.deny if written not in route.denied]
+        note = f"Whatever matches {', '.join(globs)}" if globs else ""
+        yield ReportEntry(DENIED, first, tuple(route.denied), route.name, note)
 
 
 def _fixed_arguments(route: Route) -> Iterator[ReportEntry]:

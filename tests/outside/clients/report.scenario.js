@@ -33,7 +33,6 @@ async function whoCanDoThis(page) {
   assert.match(card, /granted to callers with scopes refunds, support and groups = lead routes\/support.yaml:\d+/);
   assert.match(card, /decided by callers with groups = lead, never the requester/);
   assert.deepEqual(await textsOf(page, "#grants .tools a"), ["order_refund_apply", "order_refund_apply"]);
-  await checkLooks(page, "report-tool");
 
   await typeTool(page, "ORDER_GET");
   assert.deepEqual(await namesIn(page, "tools"), ["order_get"]);
@@ -51,6 +50,11 @@ async function whoCanDoThis(page) {
 }
 
 async function whatCanThisRouteRead(page) {
+  await typeField(page, "email");
+  const said = await textsOf(page, "#tool-fields .found");
+  assert.match(said[0], /^Shows .*email/);
+  assert.equal(said.at(-1), "May let it through undeclared");
+
   await typeField(page, "Address");
   const [finance, , support] = await textsOf(page, "#route-fields .found");
   assert.equal(finance, "Shown by no tool");
@@ -95,11 +99,13 @@ async function withAwkwardText(page) {
     await typeField(page, text);
     const said = await textsOf(page, "#tool-fields .found");
     assert.equal(said.filter((each) => found.test(each)).length, 1, `${text}: ${said}`);
-    assert.ok(said.includes("May show it, undeclared"));
+    assert.ok(said.includes("May let it through undeclared"));
   }
+  await typeField(page, "phone");
+  assert.match(await page.innerText("#field-found"), /^Shown by no tool; 1 with a longer name/);
   await typeField(page, "SSN");
   const [finance, support] = await textsOf(page, "#route-fields .found");
-  assert.match(finance, /may get through 2 tools undeclared/);
+  assert.equal(finance, "Shown by no tool; 2 may let it through undeclared");
   assert.equal(support, "Shown by no tool");
 
   await typeField(page, markup);

@@ -13,6 +13,7 @@ def test_each_rule_is_under_its_kind_with_its_line_and_its_tools(shop):
     edit_policy(shop, TICKETS, omit=["title"], approval="always")
     edit(shop, "routes/support.yaml", "grants", 1, limit={"order_refund_apply": {"amount": {"maximum": 50}}})
     edit(shop, "routes/support.yaml", "grants", 2, until="2091-01-31")
+    edit(shop, "routes/support.yaml", deny=["order_export", "payout_*"])
     edit(shop, "routes/finance.yaml", never_return=["phone"])
     page = report_of(shop)
     for kind, words, tool in (
@@ -29,7 +30,8 @@ def test_each_rule_is_under_its_kind_with_its_line_and_its_tools(shop):
         ("owner-checks", "if tenant_id, in what order_get answers, equals the claim tenant", "order_refund_apply"),
         ("fields-that-are-never-returned", "finance: No answer has a field named phone routes/finance", "order_get"),
         ("grants-that-end", "support: callers with scope orchestrate, until 2091-01-31", "memory_load"),
-        ("denied-tools", "finance: Denies order_export routes/finance.yaml:", "order_export"),
+        ("denied-tools", "finance: denied, which beats every grant routes/finance.yaml:", "order_export"),
+        ("denied-tools", "Whatever matches payout_* routes/support.yaml:", "payout_create"),
         ("pins-and-omissions", "tenant_id is pinned to the claim tenant", "order_search"),
         ("pins-and-omissions", "title is omitted", "ticket_create"),
     ):

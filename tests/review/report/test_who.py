@@ -13,7 +13,7 @@ def test_a_tools_row_says_who_may_call_it_and_who_approves(shop):
     summary = report_of(shop)[f"tool-{REFUND}"].all("summary")[0].text
     callers = "callers with scopes refunds, support and groups = senior or lead"
     assert f"support: {callers}, until 2020-01-31 (amount must be given, and be at most 500)" in summary
-    assert "Waits for approval when amount > 100 support: by callers with groups = lead" in summary
+    assert "Waits for approval when amount > 100 By callers with groups = lead" in summary
 
 
 def test_a_budget_that_asks_counts_as_waiting_for_approval(shop):

@@ -26,9 +26,10 @@ function partsOf(rows) {
   return found;
 }
 
-/** For a part of a name, or for several with dots between them, such as `customer.mail`. */
+/** For a name, or for several with dots between them, such as `customer.email`. */
 class FieldSearch {
-  constructor(text) {
+  constructor(text, matches) {
+    this.matches = matches;
     this.words = text.split(".").filter(Boolean).map(plain);
     this.visits = new Map();
   }
@@ -61,7 +62,7 @@ class FieldSearch {
     const visit = { hits: [], onward: [] };
     for (const { label, names, part } of fieldsOf(row)) {
       const way = before.length ? [...before, ...names] : names;
-      if (way.some((_, start) => this.words.every((word, index) => way[start + index]?.includes(word)))) visit.hits.push(label);
+      if (way.some((_, start) => this.words.every((word, index) => this.matches(way[start + index] ?? "", word)))) visit.hits.push(label);
       else if (part) visit.onward.push({ label, part, before: this.words.length > 1 ? way.slice(1 - this.words.length) : [] });
     }
     if (isPart) this.visits.set(key, visit);
@@ -74,28 +75,50 @@ function say(row, text) {
   if (place.textContent !== text) place.textContent = text;
 }
 
-function verdict(named, unnamed) {
-  const tools = (rows) => new Set(rows.map((row) => row.dataset.tool)).size;
-  const shown = `Shown by ${named.length ? counted(tools(named), "tool") : "no tool"}`;
-  if (!unnamed.length) return shown;
-  return `${shown} by name, and may get through ${counted(tools(unnamed), "tool")} undeclared`;
+/** `found` has the rows that show the name itself, that show only a longer one, and that may let it through. */
+function verdict(found, counts, among) {
+  const [exact, longer, unnamed] = found.map((rows) => new Set(rows.filter(counts).map((row) => row.dataset.tool)).size);
+  const parts = [
+    `Shown by ${exact ? counted(exact, "tool") : "no tool"}`,
+    longer && `${number(longer)} with a longer name`,
+    unnamed && `${number(unnamed)} may let it through undeclared`,
+  ];
+  return parts.filter(Boolean).join("; ") + among;
+}
+
+/** Of all that a route shows, only the names that fit. */
+function showNames(row, word) {
+  for (const list of row.querySelectorAll(".fields")) {
+    const items = [...list.children];
+    for (const item of items) {
+      const fits = !word || plain(item.textContent).includes(word);
+      if (item.hidden === fits) item.hidden = !fits;
+    }
+    list.hidden = list.previousElementSibling.hidden = items.every((item) => item.hidden);
+  }
 }
 
 /** Of the tools' rows, those that can show the field: first those that name it. Each row and route says how. */
-function findField(rows, text) {
-  const search = new FieldSearch(text);
-  const [named, unnamed] = [[], []];
-  const asked = search.words.length > 0;
+function findField(rows, text, { toolsAreFiltered }) {
+  const whole = new FieldSearch(text, (name, word) => name === word);
+  const partial = new FieldSearch(text, (name, word) => name.includes(word));
+  const asked = whole.words.length > 0;
+  const [exact, longer, unnamed] = [[], [], []];
   for (const row of rows) {
-    const examples = asked ? search.examples(row) : "";
-    const mayPass = asked && !examples && search.mayPass(row);
-    if (examples || mayPass) (examples ? named : unnamed).push(row);
-    say(row, examples ? `Shows ${examples}` : mayPass ? "May show it, undeclared" : "");
+    const itself = asked && whole.examples(row);
+    const alike = asked && !itself && partial.examples(row);
+    const mayPass = asked && !itself && whole.mayPass(row);
+    if (itself) exact.push(row);
+    if (alike) longer.push(row);
+    if (mayPass) unnamed.push(row);
+    say(row, [(itself || alike) && `Shows ${itself || alike}`, mayPass && "May let it through undeclared"].filter(Boolean).join(". "));
   }
+  const among = toolsAreFiltered ? " (of the filtered tools)" : "";
+  const answer = (counts) => (asked ? verdict([exact, longer, unnamed], counts, among) : "");
   for (const row of rowsOf("route-fields")) {
-    const onRoute = (each) => each.dataset.route.split(" ").includes(row.dataset.route);
-    say(row, asked ? verdict(named.filter(onRoute), unnamed.filter(onRoute)) : "");
+    say(row, answer((each) => each.dataset.route.split(" ").includes(row.dataset.route)));
+    showNames(row, whole.words.at(-1));
   }
-  document.getElementById("field-found").textContent = asked ? verdict(named, unnamed) : "";
-  return asked ? [...named, ...unnamed] : rows;
+  document.getElementById("field-found").textContent = answer(() => true);
+  return asked ? [...new Set([...exact, ...longer, ...unnamed])] : rows;
 }

@@ -1,4 +1,6 @@
 // Only hides and shows what the page already has, so the whole report reads without it.
+const FILTERS = ["text", "route", "domain", "risk", "field"];
+/** So few rows are opened for the reader. */
 const FEW = 2;
 const form = document.getElementById("filters");
 const controls = form.elements;
@@ -10,8 +12,10 @@ function textOf(element) {
   return texts.get(element);
 }
 
+const inUse = () => FILTERS.filter((name) => controls[name].value.trim());
+
 function wanted() {
-  const [text, route, domain, risk, field] = ["text", "route", "domain", "risk", "field"].map((name) => controls[name].value);
+  const [text, route, domain, risk, field] = FILTERS.map((name) => controls[name].value);
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   // A tool's whole name picks that tool, and not those whose text mentions it.
   const tool = words.length === 1 && cards.has(words[0]) ? words[0] : "";
@@ -58,10 +62,10 @@ function fits(row, want, list) {
 
 function filter() {
   const want = wanted();
-  const said = ["text", "route", "domain", "risk", "field"].filter((name) => controls[name].value.trim());
+  const said = inUse();
   for (const list of lists.values()) {
     let rows = list.rows.filter((row) => fits(row, want, list));
-    if (list.id === "tool-fields") rows = findField(rows, want.field);
+    if (list.id === "tool-fields") rows = findField(rows, want.field, { toolsAreFiltered: want.words.length || want.domain || want.risk });
     if (list.id === "parts" && said.length) {
       const linked = partsOf(lists.get("tool-fields").fitting);
       rows = rows.filter((row) => linked.has(row));
@@ -104,7 +108,7 @@ document.addEventListener("click", (event) => {
 window.addEventListener("hashchange", () => reveal(location.hash.slice(1)));
 // Going back to the page restores the controls without an input event.
 window.addEventListener("pageshow", () => {
-  filter();
+  if (inUse().length) filter();
   reveal(location.hash.slice(1));
 });
 

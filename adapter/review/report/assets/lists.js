@@ -11,7 +11,7 @@ class List {
     this.id = element.id;
     this.element = element;
     this.box = element.querySelector(".rows");
-    this.rows = this.fitting = [...this.box.children];
+    this.rows = this.fitting = this.placed = [...this.box.children];
     this.limit = FIRST_PAGE;
     this.opened = [];
     this.more = Object.assign(document.createElement("button"), { type: "button", className: "more" });
@@ -20,10 +20,14 @@ class List {
     element.querySelector(".whole").open = true;
   }
 
-  /** `fitting` are the rows that are left, in the order in which they get onto the first page. */
+  /** `fitting` are the rows that are left, in the order in which to show them. */
   show(fitting) {
     const left = new Set(fitting);
     for (const row of this.rows) if (row.hidden === left.has(row)) row.hidden = !left.has(row);
+    if (this.placed.filter((row) => left.has(row)).some((row, index) => row !== fitting[index])) {
+      this.box.prepend(...fitting);
+      this.placed = [...this.box.children];
+    }
     const total = number(this.rows.length);
     const narrowed = fitting.length < this.rows.length;
     this.element.querySelector(".shown").textContent = narrowed ? `${number(fitting.length)} of ${total}` : total;
