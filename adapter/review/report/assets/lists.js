@@ -47,7 +47,10 @@ class List {
   page() {
     // A button for the last row or two would take their room.
     if (this.fitting.length <= this.limit + 2) this.limit = this.fitting.length;
-    this.fitting.forEach((row, index) => row.classList.toggle("later", index >= this.limit));
+    this.fitting.forEach((row, index) => {
+      row.classList.toggle("first", index === 0);
+      row.classList.toggle("later", index >= this.limit);
+    });
     const rest = this.fitting.length - this.limit;
     this.more.hidden = rest === 0;
     this.more.textContent = rest > NEXT_PAGE ? `Show ${NEXT_PAGE} more of ${number(rest)}` : `Show ${rest} more`;
