@@ -5,6 +5,8 @@ import unicodedata
 
 from markupsafe import Markup, escape
 
+from adapter.server.web.emoji import EMOJI
+
 _HIDDEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"})
 # Letters, marks and symbols by category, which draw nothing: fillers, joiners, variation selectors, blank Braille.
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
@@ -13,13 +15,32 @@ _LAYOUT = frozenset("\n\t")
 
 def visible(value: object) -> Markup:
     """Escaped HTML, with each character that is invisible or reorders text shown as its code point."""
-    text = str(value).replace("\r\n", "\n")
-    marks = {ord(character): f"<mark>U+{ord(character):04X}</mark>" for character in set(text) if _hides(character)}
-    return Markup(str(escape(text)).translate(marks))
+    return Markup(_with_codes(str(escape(str(value))), "<mark>U+{:04X}</mark>"))
+
+
+def spelt_out(text: str) -> str:
+    """As `visible`, but plain text, for where there can be no markup."""
+    return _with_codes(text, "[U+{:04X}]")
 
 
 def has_hidden(text: str) -> bool:
-    return any(map(_hides, set(text.replace("\r\n", "\n"))))
+    return spelt_out(text) != text.replace("\r\n", "\n")
+
+
+def shortened(text: str, length: int) -> str:
+    """Never cut inside an emoji, whose remains would count as hidden characters."""
+    if len(text) <= length:
+        return text
+    across = next((emoji for emoji in EMOJI.finditer(text) if emoji.end() > length), None)
+    return text[: min(length, across.start()) if across else length] + "…"
+
+
+def _with_codes(text: str, form: str) -> str:
+    text = text.replace("\r\n", "\n")
+    if not (codes := {ord(character): form.format(ord(character)) for character in set(text) if _hides(character)}):
+        return text
+    # Every second piece is an emoji.
+    return "".join(piece if at % 2 else piece.translate(codes) for at, piece in enumerate(EMOJI.split(text)))
 
 
 def _hides(character: str) -> bool:
