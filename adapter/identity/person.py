@@ -24,6 +24,12 @@ def names_in(fields: Mapping[str, Json]) -> dict[str, str]:
     return {name: value[:_LONGEST] for name, value in values if value and isinstance(value, str)}
 
 
+def name_of(profile: Mapping[str, str]) -> str:
+    """What to call a person, if anything. It may be of their own choosing, so show their subject beside it."""
+    names = (profile.get(claim, "") for claim in ("name", "email", "preferred_username", "upn"))
+    return next((name for name in names if name.strip()), "")
+
+
 def aliases(subject: str, profile: Mapping[str, str]) -> frozenset[str]:
     """Every identifier of a person. Some are the user's to choose, so use a match only to refuse."""
     names = {subject, *(profile[name] for name in _IDENTIFIERS if name in profile)}

@@ -96,3 +96,18 @@ def field(page, name):
 def text_of(page):
     """What a person reads."""
     return " ".join(html.unescape(re.sub(r"(?s)<head>.*</head>|<[^>]*>", "", page.text)).split())
+
+
+def form_address(page):
+    """Where the last form of a page is sent."""
+    return html.unescape(re.findall(r'<form[^>]* action="([^"]*)"', page.text)[-1])
+
+
+def link(page, text):
+    """Where the first link with this in it leads."""
+    links = re.findall(r'<a [^>]*?href="([^"]*)"[^>]*>(.*?)</a>', page.text)
+    return next(html.unescape(address) for address, label in links if text in label)
+
+
+def comment_in(page):
+    return html.unescape(re.search(r'(?s)<textarea id="comment"[^>]*>\n(.*?)</textarea>', page.text)[1])

@@ -4,10 +4,13 @@ import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Literal, TypeAlias
 
+from adapter.gateway.approvals.failures import why_failed
+from adapter.gateway.approvals.listing import CallFilter, CallList, CallSearch
 from adapter.gateway.approvals.view import balance_of, detail_of, summary_of, why_expired
-from adapter.identity.person import aliases, profile_of
+from adapter.identity.person import aliases, name_of, profile_of
 from adapter.model.audit import AuditRow
 from adapter.model.principal import Principal
 from adapter.model.values import JsonObject
@@ -23,7 +26,7 @@ from adapter.store.journal.machine import Journal
 from adapter.store.journal.spending import Spender
 from adapter.store.journal.states import UNSENT
 from adapter.store.journal.voiding import Decider, LoadedLocks
-from adapter.store.text import MAX_TEXT
+from adapter.store.text import MAX_TEXT, storable
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +34,6 @@ Verdict: TypeAlias = Literal["approve", "reject"]
 RefusalCode: TypeAlias = Literal["invalid_request", "too_large", "forbidden", "own_call", "not_waiting", "unavailable"]
 
 LONGEST_COMMENT = MAX_TEXT
-MOST_LISTED = 500
-LOOK_BACK_FOR = 5.0
-"""In seconds: how long decided calls are searched for those that an approver may see."""
 
 _OTHER_LOCK = "This call was made under another version of the policy than this server has. Look again in a moment."
 _NOT_YOURS = "There is no such call, or you are not among its approvers."
@@ -68,23 +68,17 @@ class ApprovalDesk:
         self._locks = locks
         self._blocks = blocks
 
-    async def waiting(self, approver: Principal) -> JsonObject:
-        """What this approver may decide, the oldest first."""
-        theirs: list[JournalEntry] = []
+    async def listing(self, approver: Principal, wanted: CallFilter) -> CallList:
+        """The calls that this approver may decide, or the decided ones that they may see."""
+        search, tenants = CallSearch(wanted), self._tenants_of(approver)
+        read = self._journal.waiting_in if wanted.state == "waiting" else self._journal.decided_in
         with self._storing():
-            for route, tenant in self._tenants_of(approver).items():
-                theirs += await self._waiting_in(approver, route, tenant)
-        return _listing(sorted(theirs, key=lambda entry: entry.created_at))
-
-    async def decided(self, approver: Principal) -> JsonObject:
-        """The decided calls that this approver may see, the latest decision first."""
-        theirs: list[JournalEntry] = []
-        give_up, is_cut = time.monotonic() + LOOK_BACK_FOR, False
-        with self._storing():
-            for route, tenant in self._tenants_of(approver).items():
-                found, ran_out = await self._decided_in(approver, route, tenant, give_up)
-                theirs, is_cut = theirs + found, is_cut or ran_out
-        return _listing(sorted(theirs, key=lambda entry: (entry.decided_at, entry.id), reverse=True), is_cut)
+            for route, tenant in tenants.items():
+                if wanted.route in ("", route):
+                    page_after = partial(read, route, tenant, lanes=_decider(approver).lanes)
+                    await search.read(page_after, partial(self._is_listed, approver, tenant))
+        calls = [summary_of(entry, self._why_failed(entry)) for entry in search.found()]
+        return CallList(calls, search.more, search.overflows, sorted(tenants), sorted(search.tools), search.requesters)
 
     async def show(self, approver: Principal, call_id: str) -> JsonObject:
         entry = await self._open(approver, call_id, "show")
@@ -103,7 +97,8 @@ class ApprovalDesk:
                     return self._detail(decided) | {"budgets": budgets}
                 entry = await self._journal.get(call_id, _decider(approver).lanes) or entry
         self._audit.record(self._row(approver, entry, verdict, "not_waiting"))
-        if entry.approver == approver.subject and (entry.state == "rejected") == (verdict == "reject"):
+        is_same = entry.approver == approver.subject and (entry.state == "rejected") == (verdict == "reject")
+        if is_same and storable(comment) in ("", entry.comment):
             raise AlreadyDecided("not_waiting", _too_late(entry))
         raise ApprovalRefused("not_waiting", _too_late(entry))
 
@@ -136,36 +131,11 @@ class ApprovalDesk:
         with self._storing():
             return await self._journal.void(entry.id, _decider(approver).lanes)
 
-    async def _waiting_in(self, approver: Principal, route: str, tenant: JsonObject) -> list[JournalEntry]:
-        """Enough of them to fill a list, and to tell whether there are more."""
-        theirs: list[JournalEntry] = []
-        last, size = None, MOST_LISTED + 1
-        while len(theirs) < size:
-            page = await self._journal.waiting_in(route, tenant, last, size, _decider(approver).lanes)
-            current = (entry for entry in page if self._locks.standing(entry) == "same")
-            theirs += [entry for entry in current if not self._refusal(approver, entry)]
-            if len(page) < size:
-                break
-            last = page[-1]
-        return theirs
-
-    async def _decided_in(
-        self, approver: Principal, route: str, tenant: JsonObject, give_up: float
-    ) -> tuple[list[JournalEntry], bool]:
-        """As `_waiting_in`, and whether time ran out first: they may be allowed to see little of a long history."""
-        theirs: list[JournalEntry] = []
-        last, size = None, MOST_LISTED + 1
-        while len(theirs) < size:
-            if last and time.monotonic() >= give_up:
-                return theirs, True
-            page = await self._journal.decided_in(route, tenant, last, size, _decider(approver).lanes)
-            # A call from before its route had a tenant claim may be any tenant's, so it is listed for none.
-            placed = (entry for entry in page if tenant.keys() <= entry.caller.claims.keys())
-            theirs += [entry for entry in placed if not self._refusal(approver, entry)]
-            if len(page) < size:
-                break
-            last = page[-1]
-        return theirs, False
+    def _is_listed(self, approver: Principal, tenant: JsonObject, entry: JournalEntry) -> bool:
+        if entry.decided_at is None:
+            return self._locks.standing(entry) == "same" and not self._refusal(approver, entry)
+        # A call from before its route had a tenant claim may be any tenant's, so it is in nobody's history.
+        return tenant.keys() <= entry.caller.claims.keys() and not self._refusal(approver, entry)
 
     def _tenants_of(self, approver: Principal) -> dict[str, JsonObject]:
         """The routes that they approve for, each with their values of its tenant claims."""
@@ -200,7 +170,11 @@ class ApprovalDesk:
             return list(map(balance_of, await self._journal.balances(spender, tool.budgets, _decider(approver).lanes)))
 
     def _detail(self, entry: JournalEntry) -> JsonObject:
-        return detail_of(entry, tool.description if (tool := self._tool(entry)) else "")
+        return detail_of(entry, tool.description if (tool := self._tool(entry)) else "", self._why_failed(entry))
+
+    def _why_failed(self, entry: JournalEntry) -> str | None:
+        unchanged = self._tool(entry) if self._locks.standing(entry) == "same" else None
+        return why_failed(entry, self.routes[entry.route], unchanged)
 
     def _row(self, approver: Principal, entry: JournalEntry, action: str, outcome: str, comment: str = "") -> AuditRow:
         digests = self._locks.digests.get(entry.route)
@@ -232,15 +206,13 @@ class ApprovalDesk:
 
 
 def _decider(approver: Principal) -> Decider:
-    return Decider(approver.subject, approver.client, aliases(approver.subject, profile_of(approver)))
-
-
-def _listing(entries: list[JournalEntry], is_cut: bool = False) -> JsonObject:
-    return {"approvals": list(map(summary_of, entries[:MOST_LISTED])), "more": is_cut or len(entries) > MOST_LISTED}
+    profile = profile_of(approver)
+    return Decider(approver.subject, approver.client, aliases(approver.subject, profile), name_of(profile))
 
 
 def _too_late(entry: JournalEntry) -> str:
-    decided = f"This call was already {'rejected' if entry.state == 'rejected' else 'approved'} by {entry.approver}."
+    who = f"“{entry.approver_name}” ({entry.approver})" if entry.approver_name else entry.approver
+    decided = f"This call was already {'rejected' if entry.state == 'rejected' else 'approved'} by {who}."
     if entry.state != "expired":
         return decided
     first = decided if entry.decided_at else "This call no longer waits."

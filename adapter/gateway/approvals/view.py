@@ -3,6 +3,7 @@
 import base64
 from datetime import UTC, datetime
 
+from adapter.identity.person import name_of
 from adapter.model.binding import HttpRequest, in_writing
 from adapter.model.values import JsonObject
 from adapter.policy.rules.budgets import describe, spelt
@@ -20,10 +21,9 @@ def timestamp(seconds: float | None) -> str | None:
     return None if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def summary_of(entry: JournalEntry) -> JsonObject:
+def summary_of(entry: JournalEntry, why_failed: str | None) -> JsonObject:
     """With `sensitive` values masked."""
     caller = entry.caller
-    name = entry.profile.get("name") or entry.profile.get("email")
     return {
         "call_id": entry.id,
         "state": entry.state,
@@ -32,7 +32,7 @@ def summary_of(entry: JournalEntry) -> JsonObject:
         "risk": entry.risk,
         "source": entry.source,
         "operation": entry.operation,
-        "requester": {"subject": caller.subject, "client": caller.client, "name": name},
+        "requester": {"subject": caller.subject, "client": caller.client, "name": name_of(entry.profile) or None},
         "why": entry.why,
         "arguments": entry.arguments,
         "pins": entry.pins,
@@ -40,6 +40,8 @@ def summary_of(entry: JournalEntry) -> JsonObject:
         "expires_at": timestamp(entry.expires_at) if entry.state in ("waiting", "approved") else None,
         "decision": _decision(entry),
         "why_expired": why_expired(entry) if entry.state == "expired" else None,
+        "voided": entry.state == "expired" and entry.voided in _VOIDED,
+        "why_failed": why_failed,
     }
 
 
@@ -49,9 +51,9 @@ def why_expired(entry: JournalEntry) -> str:
     return "It was not sent in time." if entry.decided_at else "Nobody decided it in time."
 
 
-def detail_of(entry: JournalEntry, description: str) -> JsonObject:
+def detail_of(entry: JournalEntry, description: str, why_failed: str | None) -> JsonObject:
     """With the real request, unmasked, for as long as the journal keeps it."""
-    detail = summary_of(entry) | {"description": description, "rules": list(entry.rules), "request": None}
+    detail = summary_of(entry, why_failed) | {"description": description, "rules": list(entry.rules), "request": None}
     if frozen := entry.frozen:
         detail |= {"arguments": frozen.arguments, "pins": frozen.pins, "request": _request(in_writing(frozen.request))}
     return detail
@@ -66,8 +68,13 @@ def balance_of(balance: Balance) -> JsonObject:
 def _decision(entry: JournalEntry) -> JsonObject | None:
     if entry.decided_at is None:
         return None
-    verdict = "rejected" if entry.state == "rejected" else "approved"
-    return {"verdict": verdict, "approver": entry.approver, "comment": entry.comment, "at": timestamp(entry.decided_at)}
+    return {
+        "verdict": "rejected" if entry.state == "rejected" else "approved",
+        "approver": entry.approver,
+        "approver_name": entry.approver_name or None,
+        "comment": entry.comment,
+        "at": timestamp(entry.decided_at),
+    }
 
 
 def _request(request: HttpRequest) -> JsonObject:

@@ -4,11 +4,13 @@ import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 
 from adapter.config.settings import Settings
 from adapter.gateway.approvals.desk import ApprovalDesk, ApprovalRefused, RefusalCode, Verdict
+from adapter.gateway.approvals.listing import CallFilter
 from adapter.identity.claims import is_for
 from adapter.identity.errors import InvalidToken, IssuerUnavailable
 from adapter.identity.verifier import Verifier
@@ -30,6 +32,8 @@ STATUS: Mapping[RefusalCode, int] = {
     "unavailable": 503,
 }
 PRIVATE = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+LONGEST_FILTER = 1024
+"""As long as a subject can be."""
 
 
 class Api:
@@ -41,7 +45,7 @@ class Api:
         self._route_audiences = [settings.audience(route) for route in approvals.routes]
 
     async def listing(self, request: Request) -> Response:
-        return await self._answer(request, lambda approver: listed_calls(self._approvals, approver, request))
+        return await self._answer(request, lambda approver: self._list(request, approver))
 
     async def show(self, request: Request) -> Response:
         call_id = request.path_params["call_id"]
@@ -52,6 +56,9 @@ class Api:
 
     async def reject(self, request: Request) -> Response:
         return await self._answer(request, lambda approver: self._decide(request, approver, "reject"))
+
+    async def _list(self, request: Request, approver: Principal) -> JsonObject:
+        return (await self._approvals.listing(approver, filter_in(request.query_params))).as_json()
 
     async def _decide(self, request: Request, approver: Principal, verdict: Verdict) -> JsonObject:
         comment = _comment_in(await read_body(request))
@@ -91,13 +98,15 @@ class Api:
         return response
 
 
-async def listed_calls(approvals: ApprovalDesk, approver: Principal, request: Request) -> JsonObject:
-    match request.query_params.getlist("state"):
-        case [] | ["waiting"]:
-            return await approvals.waiting(approver)
-        case ["decided"]:
-            return await approvals.decided(approver)
-    raise ApprovalRefused("invalid_request", 'The state must be "waiting" or "decided".')
+def filter_in(query: QueryParams) -> CallFilter:
+    state = query.getlist("state") or ["waiting"]
+    if state not in (["waiting"], ["decided"]):
+        raise ApprovalRefused("invalid_request", 'The state must be "waiting" or "decided".')
+    values = {name: query.get(name, "").strip() for name in ("route", "tool", "requester")}
+    for name, value in values.items():
+        if len(query.getlist(name)) > 1 or len(value) > LONGEST_FILTER:
+            raise ApprovalRefused("invalid_request", f"Give one {name}, of at most {LONGEST_FILTER:,} characters.")
+    return CallFilter("decided" if state == ["decided"] else "waiting", **values)
 
 
 def error_response(status: int, code: str, message: str) -> Response:

@@ -22,7 +22,11 @@ async def read_body(request: Request) -> bytes:
 
 
 async def read_form(request: Request) -> dict[str, str]:
-    try:
-        return dict(parse_qsl((await read_body(request)).decode(), errors="strict", max_num_fields=16))
-    except ValueError:
-        raise ApprovalRefused("invalid_request", "The form could not be read.") from None
+    """It may be asked for again."""
+    if "adapter.form" not in request.scope:
+        try:
+            fields = parse_qsl((await read_body(request)).decode(), errors="strict", max_num_fields=16)
+        except ValueError:
+            raise ApprovalRefused("invalid_request", "The form could not be read.") from None
+        request.scope["adapter.form"] = fields
+    return dict(request.scope["adapter.form"])

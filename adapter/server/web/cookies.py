@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import re
 import time
 from urllib.parse import urlsplit
 
@@ -14,6 +15,8 @@ from starlette.responses import Response
 from adapter.model.values import JsonObject
 
 _HEADER = {"alg": "dir", "enc": "A256GCM"}
+_COMPRESSED = {"zip": "DEF"}
+_ALGORITHMS = [*_HEADER.values(), *_COMPRESSED.values()]
 _FORMAT = 1
 _LONGEST = 3900
 """Browsers drop a cookie of over 4,096 bytes without a word."""
@@ -32,25 +35,40 @@ class SealedCookies:
         self._path = urlsplit(url).path
         self._secure = urlsplit(url).scheme == "https"
 
-    def put(self, response: Response, name: str, value: JsonObject, lifetime: int) -> None:
-        text = json.dumps({"value": value, "expires": time.time() + lifetime}, separators=(",", ":"))
-        sealed = jwe.encrypt_compact(dict(_HEADER), text, self._key(name), algorithms=list(_HEADER.values()))
-        if len(sealed) > _LONGEST:
+    def put(self, response: Response, name: str, value: JsonObject, lifetime: int, parts: int = 1) -> None:
+        """A value that may take several cookies is compressed, so it must mix no secret with a stranger's text."""
+        content = {"value": value, "expires": time.time() + lifetime}
+        text = json.dumps(content, separators=(",", ":"), ensure_ascii=False).encode(errors="surrogatepass")
+        header = _HEADER | (_COMPRESSED if parts > 1 else {})
+        sealed = jwe.encrypt_compact(header, text, self._key(name), algorithms=_ALGORITHMS)
+        if len(sealed) > parts * _LONGEST:
             raise CookieTooLarge
-        self._set(response, name, sealed, lifetime)
+        for at, part in enumerate(_names(name, parts)):
+            piece = sealed[at * _LONGEST : (at + 1) * _LONGEST]
+            self._set(response, part, piece, lifetime if piece else 0)
 
-    def get(self, request: Request, name: str) -> JsonObject | None:
-        if not (sealed := request.cookies.get(self._full_name(name))):
+    def get(self, request: Request, name: str, parts: int = 1) -> JsonObject | None:
+        if not (sealed := "".join(request.cookies.get(self._full_name(part), "") for part in _names(name, parts))):
             return None
         try:
-            opened = jwe.decrypt_compact(sealed, self._key(name), algorithms=list(_HEADER.values()))
+            opened = jwe.decrypt_compact(sealed, self._key(name), algorithms=_ALGORITHMS)
         except (JoseError, ValueError, TypeError):
             return None
         content = json.loads(opened.plaintext or b"")
         return dict(content["value"]) if time.time() < content["expires"] else None
 
-    def remove(self, response: Response, name: str) -> None:
-        self._set(response, name, "", 0)
+    def has(self, request: Request, name: str) -> bool:
+        """Also one that no longer opens, as after a change of the secret."""
+        return self._full_name(name) in request.cookies
+
+    def remove(self, response: Response, name: str, parts: int = 1) -> None:
+        for part in _names(name, parts):
+            self._set(response, part, "", 0)
+
+    def remove_all(self, request: Request, response: Response) -> None:
+        for full_name in request.cookies:
+            if ours := re.fullmatch(self._full_name(r"([\w-]+)"), full_name, re.ASCII):
+                self.remove(response, ours[1])
 
     def _set(self, response: Response, name: str, text: str, lifetime: int) -> None:
         # Lax, because approvers arrive by a link in a chat, and by a redirect from the issuer.
@@ -64,3 +82,7 @@ class SealedCookies:
     def _key(self, name: str) -> OctKey:
         purpose = f"approvals cookie {_FORMAT} {name} {self._url}"
         return OctKey.import_key(hmac.digest(self._secret, purpose.encode(), "sha256"))
+
+
+def _names(name: str, parts: int) -> list[str]:
+    return [name, *(f"{name}_{number}" for number in range(2, parts + 1))]

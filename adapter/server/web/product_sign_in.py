@@ -19,6 +19,7 @@ from adapter.server.http import Refusal
 from adapter.server.oauth.rates import Rates
 from adapter.server.web.body import read_form
 from adapter.server.web.cookies import SealedCookies
+from adapter.server.web.places import PagePlace
 from adapter.server.web.sign_in import PAGE_CLIENT, SignInForm
 from adapter.server.web.views import Views
 
@@ -66,8 +67,8 @@ class TokenSignIn:
         self._service, self._rates, self._views = service, rates, views
         self._form = SignInForm("token", cookies, views)
 
-    async def begin(self, request: Request, call_id: str, *, ask_again: bool = False) -> Response:
-        return self._form.page(request, call_id)
+    async def begin(self, request: Request, place: PagePlace, *, ask_again: bool = False) -> Response:
+        return self._form.page(request, place)
 
     async def finish(self, request: Request) -> tuple[Principal, Response]:
         form = self._form.checked(request, await read_form(request))
@@ -78,4 +79,4 @@ class TokenSignIn:
         except Refusal as refusal:
             raise ApprovalRefused("unavailable", str(refusal)) from None
         approver = self._service.users.principal(profile.claims, PAGE_CLIENT, None)
-        return approver, self._views.redirect(self._views.address(form.get("call", "")))
+        return approver, self._views.redirect(self._views.address(PagePlace.of(request, form.get("call", ""))))

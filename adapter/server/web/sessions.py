@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from adapter.gateway.approvals.desk import ApprovalRefused
-from adapter.identity.person import profile_of
+from adapter.identity.person import name_of, profile_of
 from adapter.model.principal import Principal
 from adapter.model.values import JsonObject
 from adapter.server.web.cookies import CookieTooLarge, SealedCookies
@@ -17,6 +17,9 @@ from adapter.server.web.cookies import CookieTooLarge, SealedCookies
 _COOKIE = "session"
 _LIFETIME = 15 * 60
 """Never extended: it is how long an approver whom the issuer has removed can still decide."""
+_SIGNED_OUT = "signed_out"
+_SIGNED_OUT_FOR = 400 * 86400
+"""The longest that browsers keep a cookie. It must outlast the provider's own session."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +29,7 @@ class ApproverSession:
 
     @property
     def name(self) -> str:
-        return profile_of(self.approver).get("name") or self.approver.subject
+        return name_of(profile_of(self.approver))
 
 
 class Sessions:
@@ -37,14 +40,21 @@ class Sessions:
         kept = self._cookies.get(request, _COOKIE)
         return ApproverSession(Principal.from_claims(kept["claims"]), kept["csrf"]) if kept else None
 
-    def start(self, response: Response, claims: JsonObject) -> None:
+    def start(self, request: Request, response: Response, claims: JsonObject) -> None:
         try:
             self._cookies.put(response, _COOKIE, {"claims": claims, "csrf": secrets.token_urlsafe()}, _LIFETIME)
         except CookieTooLarge:
             raise ApprovalRefused("too_large", "Your claims do not fit in a cookie. Decide from a terminal.") from None
+        if self.has_signed_out(request):
+            self._cookies.remove(response, _SIGNED_OUT)
 
-    def end(self, response: Response) -> None:
-        self._cookies.remove(response, _COOKIE)
+    def end(self, request: Request, response: Response) -> None:
+        """Also ends the sign-ins that other tabs have begun, and forgets what was typed."""
+        self._cookies.remove_all(request, response)
+        self._cookies.put(response, _SIGNED_OUT, {}, _SIGNED_OUT_FOR)
+
+    def has_signed_out(self, request: Request) -> bool:
+        return self._cookies.has(request, _SIGNED_OUT)
 
 
 def came_from_our_page(form: Mapping[str, str], csrf: str) -> bool:

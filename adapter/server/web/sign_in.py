@@ -15,6 +15,7 @@ from adapter.model.principal import Principal
 from adapter.server.web.body import read_form
 from adapter.server.web.claims import sample_approver
 from adapter.server.web.cookies import SealedCookies
+from adapter.server.web.places import PagePlace
 from adapter.server.web.sessions import came_from_our_page
 from adapter.server.web.views import Views
 
@@ -22,11 +23,13 @@ PAGE_CLIENT = "approvals-page"
 
 _PATIENCE = 10 * 60
 _MOST_SUGGESTIONS = 8
+_LONGEST_ADDRESS = 2000
+"""It must fit in a cookie."""
 _STALE = "it took too long, or it was started in another browser or at another address"
 
 
 class PageSignIn(Protocol):
-    async def begin(self, request: Request, call_id: str, *, ask_again: bool = False) -> Response: ...
+    async def begin(self, request: Request, place: PagePlace, *, ask_again: bool = False) -> Response: ...
 
     async def finish(self, request: Request) -> tuple[Principal, Response]:
         """Who signed in, and the redirect back to where they began."""
@@ -46,9 +49,9 @@ class SignInForm:
     cookies: SealedCookies
     views: Views
 
-    def page(self, request: Request, call_id: str, **values: object) -> Response:
+    def page(self, request: Request, place: PagePlace, **values: object) -> Response:
         kept = self.cookies.get(request, self.template) or {"csrf": secrets.token_urlsafe()}
-        response = self.views.page(self.template, 200, csrf=kept["csrf"], call_id=call_id, **values)
+        response = self.views.page(self.template, 200, csrf=kept["csrf"], place=place, **values)
         self.cookies.put(response, self.template, kept, _PATIENCE)
         return response
 
@@ -64,11 +67,13 @@ class IssuerSignIn:
         self._cookies = cookies
         self._views = views
 
-    async def begin(self, request: Request, call_id: str, *, ask_again: bool = False) -> Response:
+    async def begin(self, request: Request, place: PagePlace, *, ask_again: bool = False) -> Response:
         location, flow = await self._login.begin(ask_again=ask_again)
         response = self._views.redirect(location)
-        kept = {"flow": asdict(flow), "address": self._views.address(call_id)}
-        self._cookies.put(response, _flow_cookie(flow.state), kept, _PATIENCE)
+        address = self._views.address(place)
+        if len(address) > _LONGEST_ADDRESS:
+            address = self._views.address(PagePlace(place.call_id))
+        self._cookies.put(response, _flow_cookie(flow.state), {"flow": asdict(flow), "address": address}, _PATIENCE)
         return response
 
     async def finish(self, request: Request) -> tuple[Principal, Response]:
@@ -88,8 +93,8 @@ class DevSignIn:
         self._form = SignInForm("picker", cookies, views)
         self._views = views
 
-    async def begin(self, request: Request, call_id: str, *, ask_again: bool = False) -> Response:
-        return self._form.page(request, call_id, suggestions=await self._suggestions(call_id))
+    async def begin(self, request: Request, place: PagePlace, *, ask_again: bool = False) -> Response:
+        return self._form.page(request, place, suggestions=await self._suggestions(place.call_id))
 
     async def finish(self, request: Request) -> tuple[Principal, Response]:
         form = self._form.checked(request, await read_form(request))
@@ -102,7 +107,7 @@ class DevSignIn:
         if not (subject := form.get("sub", "").strip()):
             raise LoginRefused("the subject is empty")
         approver = Principal.from_claims({"client_id": PAGE_CLIENT, **claims, "iss": self._issuer, "sub": subject})
-        return approver, self._views.redirect(self._views.address(form.get("call", "")))
+        return approver, self._views.redirect(self._views.address(PagePlace.of(request, form.get("call", ""))))
 
     async def _suggestions(self, call_id: str) -> list[tuple[str, str]]:
         """Routes, each with claims that can decide a call that waits there."""

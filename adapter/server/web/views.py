@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 import time
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,11 +13,14 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from adapter.gateway.approvals.desk import LONGEST_COMMENT
+from adapter.gateway.approvals.listing import CallFilter, CallList
 from adapter.model.values import Json, JsonObject, json_text
-from adapter.server.web.approvals_api import PRIVATE
+from adapter.server.web.approvals_api import LONGEST_FILTER, PRIVATE
+from adapter.server.web.comments import LONGEST_TYPED, Unsent
+from adapter.server.web.places import PagePlace
 from adapter.server.web.sessions import ApproverSession
-from adapter.server.web.visible import has_hidden, visible
-from adapter.store.journal.states import CallState
+from adapter.server.web.visible import has_hidden, shortened, spelt_out, visible
+from adapter.server.web.wording import count_of, state_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,25 +29,7 @@ class Link:
     href: str
 
 
-@dataclass(frozen=True, slots=True)
-class _Notice:
-    tone: str
-    heading: str
-    meaning: str
-
-
-_STATES: dict[CallState, _Notice] = {
-    "waiting": _Notice("waiting", "Waiting for your decision", "Nothing has been sent."),
-    "approved": _Notice("good", "Approved", "The request is sent, once, when the requester resumes the call."),
-    "rejected": _Notice("bad", "Rejected", "Nothing was sent."),
-    "expired": _Notice("over", "Expired", "It was not carried out, and no longer can be. The requester can ask again."),
-    "sending": _Notice("good", "Approved, and being sent", "The API has not answered yet."),
-    "done": _Notice("good", "Approved and sent", "The request has been carried out."),
-    "failed": _Notice("bad", "Approved, but it failed", "The API refused the request."),
-    "not-done": _Notice("over", "Approved, but not done", "The API did not carry out the request."),
-    "unknown": _Notice("waiting", "Approved, with an unknown outcome", "The request may have reached the API."),
-    "lapsed": _Notice("over", "Approved, with an unknown outcome", "Nobody has recorded what came of the request."),
-}
+_MOST_IN_BRIEF = 6
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 
@@ -68,12 +52,18 @@ class Views:
             loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
         self._templates.globals.update(home=self.home, site=site, style=Markup(style), session=None)
+        self._templates.globals.update(longest_comment=LONGEST_COMMENT, longest_typed=LONGEST_TYPED)
         self._templates.filters.update(visible=visible, as_text=_as_text, absolute=_absolute, relative=_relative)
-        self._templates.filters.update(as_line=_as_line, is_long=_is_long)
+        self._templates.filters.update(in_brief=_in_brief, is_long=_is_long, shortened=shortened, spelt_out=spelt_out)
+        self._templates.filters.update(address=self.address, state_of=state_of)
 
-    def address(self, call_id: str) -> str:
-        """A call's page, or else the list. Being the only source of return addresses, it rules out open redirects."""
-        return f"{self.home}/{call_id}" if re.fullmatch(r"[\w-]{16,64}", call_id, re.ASCII) else self.home
+    def address(self, place: PagePlace) -> str:
+        """Being the only source of return addresses, it rules out open redirects."""
+        return f"{self.home}{'/' if place.call_id else ''}{place.call_id}{place.query()}"
+
+    def sign_in_link(self, text: str, place: PagePlace) -> Link:
+        """It passes over the provider's own session."""
+        return Link(text, f"{self.home}/login{place.query(call=place.call_id)}")
 
     def redirect(self, location: str) -> Response:
         return Response(status_code=303, headers=self._headers | {"location": location})
@@ -83,15 +73,31 @@ class Views:
         return Response(html.encode(errors="backslashreplace"), status, self._headers, "text/html")
 
     def message(
-        self, status: int, heading: str, message: str, link: Link | None = None, session: ApproverSession | None = None
+        self,
+        status: int,
+        heading: str,
+        message: str,
+        link: Link | None = None,
+        session: ApproverSession | None = None,
+        unsent: Unsent | None = None,
     ) -> Response:
-        return self.page("message", status, heading=heading, message=message, link=link, session=session)
+        return self.page("message", status, heading=heading, message=message, link=link, session=session, unsent=unsent)
 
-    def call(self, call: JsonObject, session: ApproverSession) -> Response:
+    def listing(
+        self, found: CallList, wanted: CallFilter, session: ApproverSession, decided: JsonObject | None
+    ) -> Response:
+        """`decided` is the call that the approver comes from."""
+        values = {"heading": count_of(found, wanted), "longest_filter": LONGEST_FILTER, "just_decided": decided}
+        return self.page(
+            "list", 200, found=found, wanted=wanted, place=PagePlace("", wanted), session=session, **values
+        )
+
+    def call(
+        self, call: JsonObject, session: ApproverSession, typed: Unsent, status: int = 200, problem: str = ""
+    ) -> Response:
         wire = _wire(call["request"]) if call["request"] else ""
-        hidden = has_hidden(wire + _as_text(call["arguments"]))
-        values = {"wire": wire, "hidden": hidden, "state": _STATES[call["state"]], "longest_comment": LONGEST_COMMENT}
-        return self.page("call", 200, call=call, session=session, **values)
+        values = {"wire": wire, "hidden": has_hidden(f"{wire}\n{_as_text(call['arguments'])}"), "problem": problem}
+        return self.page("call", status, call=call, session=session, place=typed.place, comment=typed.comment, **values)
 
 
 def _wire(request: JsonObject) -> str:
@@ -104,8 +110,11 @@ def _as_text(value: Json) -> str:
     return value if isinstance(value, str) and value.strip() else json_text(value, ensure_ascii=False, indent=2)
 
 
-def _as_line(arguments: JsonObject) -> str:
-    return ", ".join(f"{name}: {json_text(value, ensure_ascii=False)}" for name, value in arguments.items())
+def _in_brief(arguments: JsonObject) -> list[str]:
+    """Each is cut by itself, so that a long one does not push an amount out of sight."""
+    first = list(arguments.items())[:_MOST_IN_BRIEF]
+    shown = [shortened(f"{name}: {json_text(value, ensure_ascii=False)}", 60) for name, value in first]
+    return shown + ([f"and {len(arguments) - len(first)} more"] if len(arguments) > len(first) else [])
 
 
 def _is_long(text: str) -> bool:

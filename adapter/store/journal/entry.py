@@ -68,6 +68,7 @@ class JournalEntry(Draft):
     """Of the wait for approval, then of the approval."""
     decided_at: float | None = None
     approver: str = ""
+    approver_name: str = ""
     comment: str = ""
     voided: str | None = None
     """Why its approval can never be used, when that is not just the time."""
@@ -109,6 +110,7 @@ def entry_of(row: Row[Any]) -> JournalEntry:
         **facts,
         **{name: getattr(row, name) for name in _COLUMNS + _PROGRESS},
         state=row.state_now,
+        approver_name=from_json(row.decider).get("name", "") if row.decider else "",
         voided=row.voided,
         summary=row.voided if row.voided and row.state_now == "expired" else row.summary,
         frozen=_load_frozen(row.frozen) if row.frozen and row.state_now in UNSENT else None,

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Text,
     asc,
     bindparam,
+    case,
     desc,
     func,
     insert,
@@ -65,7 +66,11 @@ _PAST = tuple_(bindparam("past", type_=Double), bindparam("past_id", type_=Text)
 _STILL_WAITING = _OF_ROUTE.where(
     stored_as("waiting"), CALLS.c.expires_at > bindparam("now"), tuple_(CALLS.c.created_at, CALLS.c.id) > _PAST
 )
-_DECIDED = _OF_ROUTE.where(CALLS.c.decided_at.is_not(None), tuple_(CALLS.c.decided_at, CALLS.c.id) < _PAST)
+# Of the results, only a refusal is read: it is small, and says why the call failed.
+_REFUSAL = case((stored_as("failed"), CALLS.c.result)).label("result")
+_DECIDED = _OF_ROUTE.with_only_columns(
+    *(_REFUSAL if column.name == "result" else column for column in _OF_ROUTE.selected_columns)
+).where(CALLS.c.decided_at.is_not(None), tuple_(CALLS.c.decided_at, CALLS.c.id) < _PAST)
 _NAMES = bindparam("tenant_names", type_=Text)
 _IN_TENANT = (CALLS.c.tenant_names == _NAMES) & (CALLS.c.tenant == bindparam("tenant"))
 # Under other tenant claims, or none. An index serves `<` and `>`, but not `!=`.

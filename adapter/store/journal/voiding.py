@@ -41,6 +41,8 @@ class Decider:
     subject: str
     client: str = ""
     aliases: Collection[str] = ()
+    name: str = ""
+    """Only to be shown."""
 
     @property
     def lanes(self) -> tuple[str, ...]:
@@ -52,7 +54,7 @@ class Decider:
         return names | {("client", self.client)}
 
     def columns(self) -> dict[str, str]:
-        others = {"client": self.client, "aliases": sorted(self.aliases)}
+        others = {"client": self.client, "aliases": sorted(self.aliases), "name": self.name}
         return {"approver": storable(self.subject), "decider": to_json(others)}
 
 

@@ -18,6 +18,7 @@ from sqlalchemy import select, update
 
 from adapter.gateway.approvals import outbox
 from adapter.gateway.approvals.desk import ApprovalDesk, ApprovalRefused
+from adapter.gateway.approvals.listing import CallFilter
 from adapter.gateway.pipeline import Gateway
 from adapter.gateway.runtime import Release, connect
 from adapter.gateway.state import ProcessState, open_state
@@ -50,6 +51,12 @@ class Running:
         result = await self.gateway.call("support", principal, attempt)
         assert result.outcome == "approval_required"
         return result.call_id
+
+    async def waiting(self, approver, **wanted):
+        return (await self.approvals.listing(approver, CallFilter("waiting", **wanted))).as_json()
+
+    async def decided(self, approver, **wanted):
+        return (await self.approvals.listing(approver, CallFilter("decided", **wanted))).as_json()
 
     async def decide(self, call_id, verdict="approve", approver=LEE):
         """The call's new state, or the refusal's code."""
@@ -98,7 +105,7 @@ async def test_expired_call_cannot_be_approved(stored_shop):
     stored_shop.replace("routes/support.yaml", "approvers:", "approval_ttl: 1s\napprovers:")
     async with running(stored_shop) as adapter, asyncio.timeout(20):
         call_id = await adapter.ask()
-        while (await adapter.approvals.waiting(LEE))["approvals"]:  # noqa: ASYNC110
+        while (await adapter.waiting(LEE))["approvals"]:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
         assert await adapter.decide(call_id) == "not_waiting"
 
@@ -108,7 +115,7 @@ async def test_call_whose_tool_changed_cannot_be_approved(shop):
         call_id = await before.ask()
     shop.replace("specs/shop.yaml", "maximum: 5000", "maximum: 4000")
     async with running(shop) as after:
-        assert (await after.approvals.waiting(LEE))["approvals"] == []
+        assert (await after.waiting(LEE))["approvals"] == []
         assert (await after.approvals.show(LEE, call_id))["state"] == "expired"
         assert await after.decide(call_id) == "not_waiting"
 
@@ -161,11 +168,11 @@ async def test_decided_calls_are_listed_newest_first_for_their_own_approvers(sto
         calls = [await adapter.ask(amount=amount, iban="DE00SECRET") for amount in (201, 202, 203, 204)]
         for at, verdict in ((1, "approve"), (0, "reject"), (2, "approve")):
             await adapter.decide(calls[at], verdict)
-        listed = await adapter.approvals.decided(LEE)
+        listed = await adapter.decided(LEE)
         assert [call["call_id"] for call in listed["approvals"]] == [calls[2], calls[0], calls[1]]
         assert "DE00SECRET" not in str(listed)
         for stranger in (BO, replace(LEE, claims=LEAD | {"tenant": "globex"})):
-            assert (await adapter.approvals.decided(stranger))["approvals"] == []
+            assert (await adapter.decided(stranger))["approvals"] == []
 
 
 async def test_a_call_whose_tenant_was_not_recorded_is_in_no_list_of_decided_calls(stored_shop):
@@ -173,7 +180,7 @@ async def test_a_call_whose_tenant_was_not_recorded_is_in_no_list_of_decided_cal
         await adapter.decide(await adapter.ask(replace(BO, claims={**BO.claims, "org": "first"})), "reject")
     stored_shop.replace("policies/shop.yaml", "claim: tenant", "claim: org")
     async with running(stored_shop) as renamed:
-        assert (await renamed.approvals.decided(replace(LEE, claims=LEAD | {"org": "second"})))["approvals"] == []
+        assert (await renamed.decided(replace(LEE, claims=LEAD | {"org": "second"})))["approvals"] == []
 
 
 @pytest.mark.parametrize("tenant", ['100% "é" \\_/', 7])
@@ -182,7 +189,7 @@ async def test_the_database_leaves_out_the_decided_calls_of_other_tenants(stored
     requester, approver = (replace(each, claims={**each.claims, "org": tenant}) for each in (BO, LEE))
     async with running(stored_shop) as adapter:
         await adapter.decide(call_id := await adapter.ask(requester), approver=approver)
-        assert [call["call_id"] for call in (await adapter.approvals.decided(approver))["approvals"]] == [call_id]
+        assert [call["call_id"] for call in (await adapter.decided(approver))["approvals"]] == [call_id]
     assert await journal.decided_in("support", {"org": "globex"}, None, 10) == []
 
 

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from sqlalchemy import Engine, event, update
 
-from adapter.gateway.approvals import desk
+from adapter.gateway.approvals.listing import CallFilter
 from adapter.model.principal import Principal
 from adapter.store.journal.rows import owner_lock, tenant_columns
 from adapter.store.journal.voiding import Decider
@@ -15,6 +15,8 @@ from tests.support.approvals import LEAD
 from tests.support.replica import Replica
 
 pytestmark = pytest.mark.anyio
+
+MOST_LISTED = "adapter.gateway.approvals.listing.MOST_LISTED"
 
 
 async def ask(adapter, *askers):
@@ -31,18 +33,40 @@ async def test_the_query_leaves_other_tenants_out_but_not_calls_that_were_filed_
             refiled = update(CALLS).filter_by(id=call_id).values(tenant_names=names, tenant=None)
             database.run_blocking(lambda work, refiled=refiled: work.execute(refiled))
         read = await journal.waiting_in("support", {"tenant": "acme"}, None, 99)
-        listed = (await adapter.approvals.waiting(LEE))["approvals"]
+        listed = (await adapter.waiting(LEE))["approvals"]
     assert ([entry.id for entry in read], [each["call_id"] for each in listed]) == ([*ours, unfiled], ours)
 
 
 async def test_pages_are_read_past_calls_that_the_approver_may_not_decide(stored_shop, monkeypatch):
-    monkeypatch.setattr(desk, "MOST_LISTED", 2)
+    monkeypatch.setattr(MOST_LISTED, 2)
     async with running(stored_shop) as adapter:
         for client in "abcd":
             assert (await Replica(adapter.gateway).refund(sub=LEE.subject, client_id=client)).call_id
         others = await ask(adapter, *((name, "acme") for name in "abc"))
-        listing = await adapter.approvals.waiting(LEE)
+        listing = await adapter.waiting(LEE)
     assert ([each["call_id"] for each in listing["approvals"]], listing["more"]) == (others[:2], True)
+
+
+@pytest.mark.parametrize("state", ["waiting", "decided"])
+async def test_a_filter_finds_calls_past_the_end_of_the_list(stored_shop, journal, monkeypatch, state):
+    monkeypatch.setattr(MOST_LISTED, 2)
+    async with running(stored_shop) as adapter:
+        calls = await ask(adapter, *((name, "acme") for name in "abcdefg"))
+        for call_id in calls[::-1] if state == "decided" else ():
+            await journal.reject(call_id, Decider("lead"))
+        whole, filtered = [await getattr(adapter, state)(LEE, requester=name) for name in ("", "g")]
+    assert ([call["call_id"] for call in whole["approvals"]], whole["more"]) == (calls[:2], True)
+    assert ([call["call_id"] for call in filtered["approvals"]], filtered["more"]) == (calls[-1:], False)
+
+
+async def test_neither_matches_nor_suggestions_come_from_a_call_that_the_approver_may_not_see(stored_shop, database):
+    async with running(stored_shop) as adapter:
+        await ask(adapter, ("ours", "acme"), ("theirs", "globex"), (LEE.subject, "acme"))
+        # The database hands over any tenant's calls that were filed by an earlier release.
+        database.run_blocking(lambda work: work.execute(update(CALLS).values(tenant_names=None, tenant=None)))
+        theirs, nobodys = [await adapter.approvals.listing(LEE, CallFilter(requester=name)) for name in ("theirs", "x")]
+    assert theirs == nobodys
+    assert (theirs.calls, theirs.more, list(theirs.requesters)) == ([], False, ["ours"])
 
 
 async def reject(adapter, journal, *askers):
@@ -65,15 +89,15 @@ async def test_decided_calls_that_were_filed_otherwise_are_listed_for_their_tena
 async def test_a_search_through_decided_calls_that_runs_out_of_time_says_that_there_are_more(
     stored_shop, journal, monkeypatch
 ):
-    monkeypatch.setattr(desk, "MOST_LISTED", 1)
+    monkeypatch.setattr(MOST_LISTED, 1)
     async with running(stored_shop) as adapter:
         (seen,) = await reject(adapter, journal, ("ana", "acme"))
         for _ in range(3):
             await reject(adapter, journal, (LEE.subject, "acme"))
         listings = []
         for seconds in (600, 0):
-            monkeypatch.setattr(desk, "LOOK_BACK_FOR", seconds)
-            listings.append(await adapter.approvals.decided(LEE))
+            monkeypatch.setattr("adapter.gateway.approvals.listing.SEARCH_FOR", seconds)
+            listings.append(await adapter.decided(LEE))
     found = [([call["call_id"] for call in each["approvals"]], each["more"]) for each in listings]
     assert found == [([seen], False), ([], True)]
 
@@ -108,7 +132,7 @@ async def test_each_part_of_the_query_goes_by_the_tenants_index(shop, listing):
     async with running(shop) as adapter:
         event.listen(Engine, "before_cursor_execute", explain)
         try:
-            await getattr(adapter.approvals, listing)(LEE)
+            await getattr(adapter, listing)(LEE)
         finally:
             event.remove(Engine, "before_cursor_execute", explain)
     assert ["by_tenant (route=? AND tenant_names" in plan for plan in plans] == [True] * 4, plans

@@ -70,7 +70,7 @@ def test_approver_signs_in_sees_the_request_and_decides(server, issuer):
     assert asked["redirect_uri"] == server.project.env["ADAPTER_URL"] + "/approvals/callback"
     assert browser.get(issuer.authorise(location, LEAD | {"sub": "lee"})).headers["location"] == address
 
-    assert f'href="{address}"' in browser.get(HOME).text
+    assert f'href="{address}?state=waiting"' in browser.get(HOME).text
     page = browser.get(address)
     for part in ("张三", "bo through tests", "amount > 100", "POST /orders/7/refunds?tenant_id=acme"):
         assert part in text_of(page)
@@ -86,7 +86,7 @@ def test_a_double_click_shows_the_decision_that_was_recorded(server):
     clicks = [browser.post(address, csrf=csrf, verdict="approve") for _ in range(2)]
     assert [(click.status_code, click.headers["location"]) for click in clicks] == [(303, address)] * 2
     history = browser.get(f"{HOME}?state=decided")
-    assert f'href="{address}"' in history.text and "approved by lee" in text_of(history)
+    assert f'href="{address}?state=decided"' in history.text and "Approved by lee" in text_of(history)
     assert browser.get(f"{HOME}?state=other").status_code == 400
 
 
@@ -228,4 +228,4 @@ def test_signing_out_needs_the_page_and_ends_the_session(server):
     browser = signed_in(server)
     assert browser.post(f"{HOME}/logout").status_code == 400
     assert browser.post(f"{HOME}/logout", csrf=field(browser.get(HOME), "csrf")).status_code == 200
-    assert browser.cookies == {}
+    assert SESSION not in browser.cookies
