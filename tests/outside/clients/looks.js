@@ -27,7 +27,7 @@ export async function checkLooks(page, name) {
 }
 
 async function violations() {
-  const { violations } = await axe.run();
+  const { violations } = await axe.run({ resultTypes: ["violations"] });
   return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`));
 }
 
@@ -37,9 +37,11 @@ function cutOff() {
   const found = [];
   const visit = (element) => {
     if (forReadersOnly(element)) return;
-    const clips = getComputedStyle(element).overflowX !== "visible" && !element.matches("input, select, textarea");
+    const { overflowX, overflowY } = getComputedStyle(element);
+    const clips = overflowX !== "visible" && !element.matches("input, select, textarea");
     const outside = element.getBoundingClientRect().right > document.documentElement.clientWidth + 1;
-    if (outside || (clips && element.scrollWidth > element.clientWidth + 1)) found.push(element.outerHTML.slice(0, 200));
+    const scrollsOnPaper = matchMedia("print").matches && clips && /auto|scroll/.test(overflowY) && element.scrollHeight > element.clientHeight + 1;
+    if (outside || scrollsOnPaper || (clips && element.scrollWidth > element.clientWidth + 1)) found.push(element.outerHTML.slice(0, 200));
     else [...element.children].forEach(visit);
   };
   visit(document.body);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { Assistant } from "./assistant.js";
 import { launch, logIn, newVisitor } from "./browser.js";
+import { checkSignOut } from "./sign_out.js";
 
 const browser = await launch();
 const violations = [];
@@ -47,12 +48,20 @@ try {
   const second = await ask({ order_id: "8", amount: 900 });
   await page.getByRole("link", { name: "Approvals" }).click();
   await page.getByRole("link", { name: "order_refund_apply" }).click();
+  // 2,000 characters of four bytes, which hardly compress.
+  const comment = String.fromCodePoint(...Array.from({ length: 2000 }, (_, at) => 0x20000 + ((at * at * 7919) % 42000)));
+  await page.getByLabel("Comment").fill(comment);
+  await page.context().clearCookies();
+  await page.getByRole("button", { name: "Reject" }).click();
+  await page.getByRole("link", { name: "Sign in again" }).click();
+  await logIn(page, "lead");
+  await page.getByText("Waiting for your decision").waitFor();
+  assert.equal(await page.getByLabel("Comment").inputValue(), comment);
   await page.getByRole("button", { name: "Reject" }).click();
   await page.getByRole("status").getByText("Rejected").waitFor();
   assert.equal((await resume(second)).structuredContent.error.code, "approval_rejected");
 
-  await page.getByRole("button", { name: "Sign out" }).click();
-  await page.getByRole("link", { name: "Sign in" }).click();
+  await checkSignOut(page);
   await page.getByLabel("Account").waitFor();
   assert.deepEqual(violations, []);
   await assistant.client.close();
