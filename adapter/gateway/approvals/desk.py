@@ -72,11 +72,11 @@ class ApprovalDesk:
         """The calls that this approver may decide, or the decided ones that they may see."""
         search, tenants = CallSearch(wanted), self._tenants_of(approver)
         read = self._journal.waiting_in if wanted.state == "waiting" else self._journal.decided_in
+        page_of = partial(read, lanes=_decider(approver).lanes, tool=wanted.tool, requester=wanted.requester)
         with self._storing():
             for route, tenant in tenants.items():
                 if wanted.route in ("", route):
-                    page_after = partial(read, route, tenant, lanes=_decider(approver).lanes)
-                    await search.read(page_after, partial(self._is_listed, approver, tenant))
+                    await search.read(partial(page_of, route, tenant), partial(self._is_listed, approver, tenant))
         calls = [summary_of(entry, self._why_failed(entry)) for entry in search.found()]
         return CallList(calls, search.more, search.overflows, sorted(tenants), sorted(search.tools), search.requesters)
 

@@ -35,7 +35,7 @@ class CallFilter:
             return False
         names = (name_of(entry.profile), entry.profile.get("email", ""))
         return self.requester in ("", entry.caller.subject.strip()) or any(
-            self.requester.casefold() == name.strip().casefold() for name in names
+            self.requester.lower() == name.strip().lower() for name in names
         )
 
 

@@ -133,19 +133,35 @@ class Journal:
         return await self.find(state="waiting")
 
     async def waiting_in(
-        self, route: str, tenant: JsonObject, after: JournalEntry | None, limit: int, lanes: Sequence[str] = (COMMON,)
+        self,
+        route: str,
+        tenant: JsonObject,
+        after: JournalEntry | None,
+        limit: int,
+        lanes: Sequence[str] = (COMMON,),
+        **clues: str,
     ) -> list[JournalEntry]:
         """One page of them. See `CallRows.waiting_in`."""
         return await self._database.run(
-            lambda work: CallRows.reading(work).waiting_in(route, tenant, after, limit), write=False, lanes=lanes
+            lambda work: CallRows.reading(work).waiting_in(route, tenant, after, limit, **clues),
+            write=False,
+            lanes=lanes,
         )
 
     async def decided_in(
-        self, route: str, tenant: JsonObject, after: JournalEntry | None, limit: int, lanes: Sequence[str] = (COMMON,)
+        self,
+        route: str,
+        tenant: JsonObject,
+        after: JournalEntry | None,
+        limit: int,
+        lanes: Sequence[str] = (COMMON,),
+        **clues: str,
     ) -> list[JournalEntry]:
         """One page of the calls that were approved or rejected. See `CallRows.decided_in`."""
         return await self._database.run(
-            lambda work: CallRows.reading(work).decided_in(route, tenant, after, limit), write=False, lanes=lanes
+            lambda work: CallRows.reading(work).decided_in(route, tenant, after, limit, **clues),
+            write=False,
+            lanes=lanes,
         )
 
     async def find(

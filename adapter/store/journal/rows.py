@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import groupby
 from math import inf
 from typing import Any
 
@@ -91,7 +92,11 @@ def _page(parts: Iterable[Select[Any]], *order: ColumnElement[Any]) -> Executabl
     )
 
 
-_WAITING_IN_TENANT = _page(map(_STILL_WAITING.where, (_IN_TENANT, *_FILED_OTHERWISE)), asc("created_at"), asc("id"))
+def _waiting_page(calls: Select[Any]) -> Executable:
+    return _page(map(calls.where, (_IN_TENANT, *_FILED_OTHERWISE)), asc("created_at"), asc("id"))
+
+
+_WAITING_IN_TENANT = _waiting_page(_STILL_WAITING)
 _LAST_POSITION = select(func.max(CALLS.c.position)).where(_OWN)
 _INSERT = insert(CALLS)
 _UPDATE = update(CALLS).where(CALLS.c.id == bindparam("wanted"))
@@ -145,16 +150,27 @@ class CallRows:
     def waiting(self, owner: str) -> list[JournalEntry]:
         return [entry for entry in self._entries(_WAITING, own=owner) if entry.state == "waiting"]
 
-    def waiting_in(self, route: str, tenant: JsonObject, after: JournalEntry | None, limit: int) -> list[JournalEntry]:
-        """The oldest first. Calls of other tenants may be among them, so the caller must compare the claims."""
-        place = {"past": after.created_at, "past_id": after.id} if after else {"past": 0.0, "past_id": ""}
-        return list(self._entries(_WAITING_IN_TENANT, of_route=route, most=limit, **place, **tenant_columns(tenant)))
+    def waiting_in(
+        self, route: str, tenant: JsonObject, after: JournalEntry | None, limit: int, **clues: str
+    ) -> list[JournalEntry]:
+        """The oldest first. Calls of other tenants may be among them, so the caller must compare the claims.
 
-    def decided_in(self, route: str, tenant: JsonObject, after: JournalEntry | None, limit: int) -> list[JournalEntry]:
+        `clues` are those of `_may_match`.
+        """
+        place = {"past": after.created_at, "past_id": after.id} if after else {"past": 0.0, "past_id": ""}
+        query = _WAITING_IN_TENANT
+        if narrower := _may_match(**clues):
+            query = _waiting_page(_STILL_WAITING.where(*narrower))
+        return list(self._entries(query, of_route=route, most=limit, **place, **tenant_columns(tenant)))
+
+    def decided_in(
+        self, route: str, tenant: JsonObject, after: JournalEntry | None, limit: int, **clues: str
+    ) -> list[JournalEntry]:
         """As `waiting_in`, the latest decision first."""
         place = {"past": after.decided_at, "past_id": after.id} if after else {"past": inf, "past_id": ""}
-        others = (_DECIDED.where(filed, *_may_have(tenant)) for filed in _FILED_OTHERWISE)
-        query = _page([_DECIDED.where(_IN_TENANT), *others], desc("decided_at"), desc("id"))
+        decided = _DECIDED.where(*_may_match(**clues))
+        others = (decided.where(filed, *_may_have(tenant)) for filed in _FILED_OTHERWISE)
+        query = _page([decided.where(_IN_TENANT), *others], desc("decided_at"), desc("id"))
         return list(self._entries(query, of_route=route, most=limit, **place, **tenant_columns(tenant)))
 
     def leased(self, owner: str, lease: str) -> tuple[str, CallState] | None:
@@ -219,6 +235,15 @@ def _likeness(submission: Submission) -> dict[str, str | None]:
     draft, earlier = submission.draft, submission.earlier
     now = {"own": draft.caller.owner, "sent": draft.fingerprint, "given": draft.asked}
     return now | {"sent_earlier": earlier.sent, "given_earlier": earlier.asked}
+
+
+def _may_match(tool: str = "", requester: str = "") -> list[ColumnElement[bool]]:
+    """Spares reading most calls that a filter would drop. A name is only looked for anywhere in the facts."""
+    # In JSON a letter beyond ASCII is an escape, whose case no database ignores.
+    pieces = groupby(requester, lambda letter: letter.isascii() or letter.lower() == letter.upper())
+    piece = max(("".join(letters) for is_plain, letters in pieces if is_plain), key=len, default="")
+    by_tool = [CALLS.c.tool == storable(tool)] if tool else []
+    return by_tool + ([CALLS.c.facts.icontains(to_json(piece)[1:-1], autoescape=True)] if piece else [])
 
 
 def _may_have(claims: JsonObject) -> Iterator[ColumnElement[bool]]:

@@ -1,6 +1,7 @@
 """Each list of calls reads the approver's own tenant, a page at a time."""
 
 import asyncio
+from functools import partial
 
 import pytest
 from sqlalchemy import Engine, event, update
@@ -54,6 +55,7 @@ async def test_a_filter_finds_calls_past_the_end_of_the_list(stored_shop, journa
         calls = await ask(adapter, *((name, "acme") for name in "abcdefg"))
         for call_id in calls[::-1] if state == "decided" else ():
             await journal.reject(call_id, Decider("lead"))
+        # Every call has a "g" somewhere, so the database passes them all on.
         whole, filtered = [await getattr(adapter, state)(LEE, requester=name) for name in ("", "g")]
     assert ([call["call_id"] for call in whole["approvals"]], whole["more"]) == (calls[:2], True)
     assert ([call["call_id"] for call in filtered["approvals"]], filtered["more"]) == (calls[-1:], False)
@@ -64,9 +66,31 @@ async def test_neither_matches_nor_suggestions_come_from_a_call_that_the_approve
         await ask(adapter, ("ours", "acme"), ("theirs", "globex"), (LEE.subject, "acme"))
         # The database hands over any tenant's calls that were filed by an earlier release.
         database.run_blocking(lambda work: work.execute(update(CALLS).values(tenant_names=None, tenant=None)))
-        theirs, nobodys = [await adapter.approvals.listing(LEE, CallFilter(requester=name)) for name in ("theirs", "x")]
-    assert theirs == nobodys
-    assert (theirs.calls, theirs.more, list(theirs.requesters)) == ([], False, ["ours"])
+        names = "theirs", "nobody", ""
+        theirs, nobodys, whole = [await adapter.approvals.listing(LEE, CallFilter(requester=name)) for name in names]
+    assert (theirs, list(whole.requesters), len(whole.calls)) == (nobodys, ["ours"], 1)
+
+
+@pytest.mark.parametrize("name", ["Returns desk", "Équipe réseau", "Поддержка", "退款组", '100% "a_b" \\ /', "🙂\0"])
+async def test_a_name_in_any_script_is_found_in_any_case(stored_shop, name):
+    async with running(stored_shop) as adapter:
+        await ask(adapter, ("another", "acme"))
+        call_id = (await Replica(adapter.gateway).refund(name=name)).call_id
+        for typed in (name, name.upper(), name.lower()):
+            assert [call["call_id"] for call in (await adapter.waiting(LEE, requester=typed))["approvals"]] == [call_id]
+
+
+async def test_the_database_leaves_out_what_a_filter_cannot_match(stored_shop, journal):
+    async with running(stored_shop) as adapter:
+        waiting = await ask(adapter, ("agent-1", "acme"), ("agent-2", "acme"))
+        decided = await reject(adapter, journal, ("agent-3", "acme"), ("agent-4", "acme"))
+    for read, sub, call_id in (
+        (journal.waiting_in, "agent-2", waiting[1]),
+        (journal.decided_in, "agent-3", decided[0]),
+    ):
+        page = partial(read, "support", {"tenant": "acme"}, None, 9)
+        assert [entry.id for entry in await page(tool="order_refund_apply", requester=sub)] == [call_id]
+        assert await page(tool="order_get") == await page(tool="\0") == []
 
 
 async def reject(adapter, journal, *askers):
@@ -120,8 +144,9 @@ async def test_an_approver_whose_requests_stall_holds_up_no_other(shop, postgres
         assert {each["state"] for each in await asyncio.gather(*stalled)} == {"waiting"}
 
 
+@pytest.mark.parametrize("wanted", [{}, {"tool": "order_get", "requester": "bo"}])
 @pytest.mark.parametrize("listing", ["waiting", "decided"])
-async def test_each_part_of_the_query_goes_by_the_tenants_index(shop, listing):
+async def test_each_part_of_the_query_goes_by_the_tenants_index(shop, listing, wanted):
     plans = []
 
     def explain(connection, cursor, statement, values, *_):
@@ -132,7 +157,7 @@ async def test_each_part_of_the_query_goes_by_the_tenants_index(shop, listing):
     async with running(shop) as adapter:
         event.listen(Engine, "before_cursor_execute", explain)
         try:
-            await getattr(adapter, listing)(LEE)
+            await getattr(adapter, listing)(LEE, **wanted)
         finally:
             event.remove(Engine, "before_cursor_execute", explain)
     assert ["by_tenant (route=? AND tenant_names" in plan for plan in plans] == [True] * 4, plans
