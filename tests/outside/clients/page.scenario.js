@@ -1,5 +1,6 @@
 // A large refund waits, is refused to the wrong people, is approved on the page, and is sent once.
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { Assistant } from "./assistant.js";
 import { launch, logIn, newVisitor } from "./browser.js";
 import { checkSignOut } from "./sign_out.js";
@@ -48,12 +49,14 @@ try {
   const second = await ask({ order_id: "8", amount: 900 });
   await page.getByRole("link", { name: "Approvals" }).click();
   await page.getByRole("link", { name: "order_refund_apply" }).click();
-  // 2,000 characters of four bytes, which hardly compress.
-  const comment = String.fromCodePoint(...Array.from({ length: 2000 }, (_, at) => 0x20000 + ((at * at * 7919) % 42000)));
+  // Characters of four bytes that do not fit in one cookie. Few kinds, since Chromium looks for a font for each.
+  const noise = createHash("shake256", { outputLength: 2000 }).digest();
+  const comment = String.fromCodePoint(...Array.from(noise, (byte) => 0x20000 + 163 * byte));
   await page.getByLabel("Comment").fill(comment);
   await page.context().clearCookies();
   await page.getByRole("button", { name: "Reject" }).click();
   await page.getByRole("link", { name: "Sign in again" }).click();
+  assert.ok((await page.context().cookies()).some(({ name }) => name === "adapter_comments_2"));
   await logIn(page, "lead");
   await page.getByText("Waiting for your decision").waitFor();
   assert.equal(await page.getByLabel("Comment").inputValue(), comment);
