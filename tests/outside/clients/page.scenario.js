@@ -1,7 +1,9 @@
 // A large refund waits, is refused to the wrong people, is approved on the page, and is sent once.
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { Assistant } from "./assistant.js";
 import { launch, logIn, newVisitor } from "./browser.js";
+import { checkSignOut } from "./sign_out.js";
 
 const browser = await launch();
 const violations = [];
@@ -47,12 +49,22 @@ try {
   const second = await ask({ order_id: "8", amount: 900 });
   await page.getByRole("link", { name: "Approvals" }).click();
   await page.getByRole("link", { name: "order_refund_apply" }).click();
+  // Characters of four bytes that do not fit in one cookie. Few kinds, since Chromium looks for a font for each.
+  const noise = createHash("shake256", { outputLength: 2000 }).digest();
+  const comment = String.fromCodePoint(...Array.from(noise, (byte) => 0x20000 + 163 * byte));
+  await page.getByLabel("Comment").fill(comment);
+  await page.context().clearCookies();
+  await page.getByRole("button", { name: "Reject" }).click();
+  await page.getByRole("link", { name: "Sign in again" }).click();
+  assert.ok((await page.context().cookies()).some(({ name }) => name === "adapter_comments_2"));
+  await logIn(page, "lead");
+  await page.getByText("Waiting for your decision").waitFor();
+  assert.equal(await page.getByLabel("Comment").inputValue(), comment);
   await page.getByRole("button", { name: "Reject" }).click();
   await page.getByRole("status").getByText("Rejected").waitFor();
   assert.equal((await resume(second)).structuredContent.error.code, "approval_rejected");
 
-  await page.getByRole("button", { name: "Sign out" }).click();
-  await page.getByRole("link", { name: "Sign in" }).click();
+  await checkSignOut(page);
   await page.getByLabel("Account").waitFor();
   assert.deepEqual(violations, []);
   await assistant.client.close();
