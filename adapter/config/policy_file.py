@@ -64,7 +64,7 @@ class SuccessEntry(Strict):
     values: Annotated[list[str | int | float | bool | None], Field(min_length=1)]
     """An answer that has the field, with any other value, is a failure."""
     message: Text | None = None
-    """The dotted path of the field that says why. It is shown whatever `returns` says."""
+    """The dotted path of the field that says why."""
 
 
 class OperationEntry(Strict):
@@ -93,13 +93,13 @@ class OperationEntry(Strict):
     reason: Text | None = None
     """Why a loosening is safe. A lower risk, less approval than the default, `free` and `unpinned` each need one."""
     pin: dict[Text, PinEntry] = Field(default_factory=dict)
-    """Arguments or dotted paths that the adapter fills, beside the file's. Wherever else the name appears, it must have
-    that value."""
+    """Arguments or dotted paths that the adapter fills, in addition to the file's. Wherever else the name appears, it
+    must have that value."""
     omit: list[Text] = Field(default_factory=list)
-    """Arguments or dotted paths that are neither shown nor sent, beside the file's. The name is refused wherever it
-    appears."""
+    """Arguments or dotted paths that are neither shown nor sent, in addition to the file's. The name is refused
+    wherever it appears."""
     free: list[Text] = Field(default_factory=list)
-    """Dotted argument paths that no pin or omission of the same name binds. It needs a `reason`."""
+    """Dotted argument paths that the caller may fill, though their name is pinned or omitted. It needs a `reason`."""
     unpinned: bool = False
     """Accepts that no argument is pinned to the tenant, which ends the warning. It needs a `reason`."""
     returns: (
@@ -123,7 +123,7 @@ class OperationEntry(Strict):
     """Dotted argument paths to mask in the audit trail and logs. They are masked in any place and spelling, at any
     depth, and as the `value` of a JSON Patch step. `"*"` masks them all."""
     allow_slash: list[Text] = Field(default_factory=list)
-    """Path arguments whose value may hold a slash. It is sent percent-encoded."""
+    """Path arguments whose value may hold a slash. It is sent as `%2F`, unless the spec says that it stays a slash."""
     open: bool = False
     """Accepts body fields that the spec does not declare."""
     timeout: Period | None = None

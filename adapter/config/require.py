@@ -13,8 +13,8 @@ class Require(Strict):
     """Every tool of this risk or a higher one must have `approval: always`, even if its policy lowers the derived risk.
     It is `dangerous` or `write`."""
     pinned: bool = False
-    """Every tool must be bound to each tenant claim, by a `pin`, an `owner` or a limit with `in_claim`, and have no
-    `free` path past a pin. `unpinned: true` does not excuse it."""
+    """Every tool must be bound to each tenant claim, by a `pin`, an `owner` or a limit with `in_claim`, and no
+    `free` path may escape that pin. `unpinned: true` does not excuse it."""
     returns: Literal["declared"] | None = None
     """With `declared`, every tool must have `returns: declared` or a list."""
     exceptions: dict[Text, Text] = Field(default_factory=dict, alias="except")

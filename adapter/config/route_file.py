@@ -28,11 +28,11 @@ class Conditions(Strict):
     scopes: Annotated[list[OAuthScope], Field(min_length=1)] | None = None
     """The token must have all of these, in `scope`, `scp` and `permissions` together."""
     claims: Annotated[dict[Text, ClaimValues], Field(min_length=1)] | None = None
-    """By name: the values of which the claim, or one of its items, must equal one. `1`, `"1"` and `true` all differ. A
-    name may be a dotted path or a URL."""
+    """Each claim's name, with the values that are accepted. The claim, or one of its items, must equal one of them.
+    `1`, `"1"` and `true` all differ. A name may be a dotted path or a URL."""
     rollout: Annotated[float, Field(ge=0, le=100)] | None = None
-    """The subject must be in this percentage of all. It is the same share on every route, and raising it drops
-    nobody."""
+    """Admits only this percentage of users, chosen by their `sub`. They are the same users on every route, and raising
+    it drops nobody."""
 
     @model_validator(mode="after")
     def _is_not_empty(self) -> Self:
@@ -61,11 +61,11 @@ class GrantEntry(Strict):
     read: list[Text] = Field(default_factory=list)
     """Exact names of read tools."""
     write: list[Text] = Field(default_factory=list)
-    """Exact names of write tools, inside `allow` if the grant has it."""
+    """Exact names of write tools. If the grant has `allow`, it must match their scopes."""
     dangerous: list[Text] = Field(default_factory=list)
-    """Exact names of dangerous tools, inside `allow` if the grant has it."""
+    """Exact names of dangerous tools. If the grant has `allow`, it must match their scopes."""
     system: list[Text] = Field(default_factory=list)
-    """Exact names of tools with `exposure: system`, inside `allow` if the grant has it."""
+    """Exact names of tools with `exposure: system`. If the grant has `allow`, it must match their scopes."""
     limit: Annotated[GrantLimits, Field(min_length=1)] | None = None
     """By tool, then by dotted argument path: bounds on the calls that this grant admits."""
     until: End | None = None
@@ -107,11 +107,11 @@ class RouteTestEntry(Strict):
     at: Start | None = None
     """The day or time at which to decide. By default now, so give it to a test of a grant that ends."""
     only: list[Text] | None = None
-    """The whole surface, system tools included. A tool more or less fails."""
+    """Every tool that the caller can reach, system tools included. One tool more or fewer fails the test."""
     cannot: list[Text] = Field(default_factory=list)
     """Tools that must be outside the surface."""
     calls: list[CallEntry] = Field(default_factory=list)
-    """They are made in order, against budgets that start unspent."""
+    """Calls to decide. They are made in order, against budgets that start unspent."""
 
     @model_validator(mode="after")
     def _asserts_something(self) -> Self:
@@ -130,9 +130,9 @@ class RouteFile(Strict):
     grants: list[GrantEntry]
     """Who gets which tools."""
     deny: list[Text] = Field(default_factory=list)
-    """Tool names, or globs of them. It beats every grant."""
+    """Tools that nobody gets, whatever a grant says: names, or globs of them."""
     never_return: list[FieldName] = Field(default_factory=list)
-    """Fields that are removed from every answer on this route, beside those that the policies name."""
+    """Fields that are removed from every answer on this route, as well as those that the policies name."""
     require_catalog_scope: bool = False
     """The token must also hold each tool's catalog scope, such as `order.read`."""
     request_scopes: (
@@ -155,11 +155,11 @@ class RouteFile(Strict):
     """Converts a value of the wrong type that has one meaning, such as `"25"` for an integer. `init` and `route add`
     write `true`."""
     rate_limit: RateLimit = Field(default_factory=lambda: Rate(600, 60))
-    """For each caller's calls. Searches, look-ups, `resume_call` and refused calls share a second allowance of the same
-    size."""
+    """For each caller's calls. Searches, `describe_tool`, `list_capabilities`, `resume_call` and refused calls
+    share a second allowance of the same size."""
     approvers: Annotated[_Anyone | Annotated[ApproverConditions, Tag("(mapping)")], word_or_mapping()] | None = None
     """Who may approve calls: `anyone`, or conditions. A route needs it when one of its tools can ask."""
     approval_ttl: Period = Field(default_factory=lambda: 900.0)
-    """How long a call may wait for a decision. It runs again from the approval."""
+    """How long a call may wait for a decision. Once it is approved, the caller has as long again to resume it."""
     tests: list[RouteTestEntry] = Field(default_factory=list)
-    """`adapter check` runs them."""
+    """What given callers can and cannot do. `adapter check` runs them."""

@@ -101,8 +101,8 @@ BudgetEntries: TypeAlias = Annotated[
 
 class OwnerEntry(Strict):
     via: ToolName | None = None
-    """The read tool, of the same source, that looks the object up. A write needs one. Without it, a read's own answer
-    is checked."""
+    """The enabled read tool, of the same source, that looks the object up. A write needs one. Without it, a read's own
+    answer is checked."""
     field: Text
     """A dotted path in that answer, before `returns` or `never_return` removes anything. Through an array, every item
     must match, and there must be one."""
