@@ -37,7 +37,7 @@ test-upgrade: install
 # Needs Node 22 or later, Chromium, actionlint, Gitea, curl and a package index.
 test-outside: $(FRAMEWORKS)
 	for project in tests/outside/*/package.json; do npm ci --silent --ignore-scripts --prefix $$(dirname $$project) || exit; done
-	$(BIN)/pytest -q -m outside
+	$(BIN)/pytest -q -n 2 --dist loadscope -m outside
 
 lint: install
 	$(BIN)/ruff check .
