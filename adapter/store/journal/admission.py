@@ -185,13 +185,14 @@ class Admitting:
                 and submission.is_own(entry)
                 and submission.is_identical(entry)
             ):
-                return self._send_again(entry, **columns_of(replace(draft, id=entry.id)), summary="")
+                return self._send_again(entry, **columns_of(replace(draft, id=entry.id)))
         rows.add(draft, "sending", **self._attempt("not-done"))
         return self._ticket(draft.id, "not-done", again=False)
 
     def _send_again(self, entry: JournalEntry, **values: Any) -> Ticket | Held:
         values |= self._attempt(entry.state) | {"position": self.rows.next_position(self.lease.owner)}
-        if not self.rows.move_unless_void(entry.id, "sending", **values):
+        # If this attempt is cut off, the last one's answer must not pass for its own.
+        if not self.rows.move_unless_void(entry.id, "sending", summary="", **values):
             return Held(self.rows.require(entry.id), "joined")
         return self._ticket(entry.id, entry.state, again=True)
 

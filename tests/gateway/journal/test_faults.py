@@ -89,6 +89,16 @@ async def test_a_kill_at_any_transition_neither_repeats_nor_hides_a_write(
     assert [request.headers["idempotency-key"] for request in stored_shop.api.requests] == [entry.id] * sent_in_all
 
 
+async def test_a_killed_attempt_is_not_given_the_answer_to_the_one_before(stored_shop, replica, journal, database):
+    stored_shop.api.respond = lambda request: Answer({}, 429)
+    await crashes.approved_refund(replica, journal)
+    crash(stored_shop, crashes.approved_refund, "sending", "after")
+    pass_time(database, 60)
+    (entry,) = await journal.find()
+    assert (entry.state, entry.summary) == ("unknown", "")
+    assert "(its sender stopped before it recorded an answer)" in (await replica.resume(entry.id)).failure.message
+
+
 @pytest.mark.parametrize(("status", "state", "moment", "outcome"), FAILURE_CRASHES)
 async def test_a_kill_while_recording_a_failure_errs_towards_not_sending(
     stored_shop, replica, database, status, state, moment, outcome
