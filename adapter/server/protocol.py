@@ -19,7 +19,7 @@ class _HeadWithBody:
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport, self._head, self._begun = transport, b"", False
-        self.close, self.is_closing = transport.close, transport.is_closing
+        self.is_closing = transport.is_closing
 
     def write(self, data: bytes) -> None:
         # Only a body of known length is sure to follow at once. A stream's head must not wait for it.
@@ -29,6 +29,12 @@ class _HeadWithBody:
             self._transport.write(self._head + data)
             self._head = b""
         self._begun = True
+
+    def close(self) -> None:
+        """A client that gets no byte may take the connection for a stale one, and send its request again."""
+        if self._head and not self.is_closing():
+            self.write(b"")
+        self._transport.close()
 
 
 class BoundedProtocol(HttpToolsProtocol):
