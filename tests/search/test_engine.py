@@ -6,6 +6,7 @@ import pytest
 
 from adapter.config.search import Search
 from adapter.search.engine import SearchEngine
+from adapter.search.lexical import COMMON
 
 STORE = {
     "GET /customers": ("customer_search", "Search customers by name"),
@@ -140,6 +141,21 @@ def test_tools_outside_the_surface_change_nothing(everything, searcher_of, surfa
         alone = searcher_of(chance.sample(tools, size))
         for query in chance.sample(queries, 40):
             assert everything.found(query, 12, alone.surface) == alone.found(query, 12), query
+
+
+def test_a_common_word_is_scored_for_each_surface_by_itself(searcher_of, tools_of):
+    """The match of such a word is kept from one search to the next."""
+    nouns = "order", "invoice", "customer"
+    tools = tools_of(
+        {f"GET /{noun}s/{at}": (f"{noun}_{at}", f"Get a {noun} record") for noun in nouns for at in range(COMMON // 2)}
+    )
+    everything = searcher_of(tools)
+    orders, others = ([tool for tool in tools if ("order" in tool.name) == wanted] for wanted in (True, False))
+    parts = [searcher_of(part) for part in (orders[:9] + others[:3], others, [])]
+    for alone in parts * 2:
+        for query in ("record", "order record", "find an invoice record and then an order"):
+            assert everything.found(query, 12, alone.surface) == alone.found(query, 12), query
+            assert len(everything.names(query, 12)) == 12
 
 
 def test_keywords_examples_and_the_source_count(searcher_of, tools_of):
