@@ -117,6 +117,7 @@ def _headers(route: Route, tool: Tool) -> tuple[str, ...]:
 
 def _whole_route(route: Route, of_tools: Collection[Reading]) -> RouteReading:
     names = names_in(path for reading in of_tools for path in reading.paths)
+    names.update(name for reading in of_tools for path in reading.failure_fields for name in path.split("."))
     headers = {name for reading in of_tools for name in reading.headers}
     open_tools = sum(reading.is_open for reading in of_tools)
     return RouteReading(route, _in_order(names), _in_order(headers), open_tools, list(never_returned(route)))

@@ -148,8 +148,9 @@ def test_an_answer_that_is_not_json_is_said_to_get_past_never_return(reports):
 def test_secrets_and_the_fields_of_a_failure_are_named(shop):
     answer_with(shop, "/reports/revenue", record(total=TEXT, owner=record(password=TEXT)))
     edit_policy(shop, REVENUE, returns="declared", success={"field": "code", "values": [0], "message": "why"})
-    text = reading(report_of(shop), "finance").text
+    text = reading(page := report_of(shop), "finance").text
     assert "May show a secret in owner.password" in text and "A failure is told by code why" in text
+    assert {"code", "why"} <= {item.text for item in page.rows("route-fields")[0].all("li")}
 
 
 def test_a_tool_of_an_mcp_server_has_its_declared_fields_and_no_headers(tmp_path):
