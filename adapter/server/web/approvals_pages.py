@@ -86,7 +86,7 @@ class Pages:
         try:
             if request.method == "POST" and "call_id" in request.path_params:  # First, so that no failure loses it.
                 unsent = await _typed(request)
-            if session:
+            if session and endpoint != self.sign_out:  # No limit, and no outage of its store, keeps anyone signed in.
                 await count_request(self._rates, session.approver)
             return await endpoint(request)
         except Refusal as refusal:
@@ -117,7 +117,7 @@ class Pages:
     async def show(self, request: Request) -> Response:
         if not (session := self._sessions.of(request)):
             return await self._without_session(request)
-        return await self._call(request, session, self._comments.of(request, _place(request)))
+        return await self._call(request, session, self._comments.of(request, session, _place(request)))
 
     async def decide(self, request: Request) -> Response:
         call_id, session, form = _call_id(request), self._sessions.of(request), await read_form(request)
@@ -141,7 +141,7 @@ class Pages:
         place = typed.place
         onward = self._views.home + place.query(decided=call_id) if place.wanted else self._views.address(place)
         response = self._views.redirect(onward)
-        self._comments.forget(request, response, call_id)
+        self._comments.forget(request, response, session, call_id)
         return response
 
     async def switch_account(self, request: Request) -> Response:
@@ -207,4 +207,5 @@ def _place(request: Request) -> PagePlace:
 
 
 async def _typed(request: Request) -> Unsent:
-    return Unsent(_place(request), (await read_form(request)).get("comment", "").replace("\r\n", "\n"))
+    form = await read_form(request)
+    return Unsent(_place(request), form.get("comment", "").replace("\r\n", "\n"), form.get("csrf", ""))

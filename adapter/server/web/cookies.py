@@ -57,6 +57,10 @@ class SealedCookies:
         content = json.loads(opened.plaintext or b"")
         return dict(content["value"]) if time.time() < content["expires"] else None
 
+    def tag(self, name: str, text: str) -> str:
+        """Stands for the text. Only a holder of the secret can make it."""
+        return hmac.digest(self._key(name).raw_value, text.encode(), "sha256")[:16].hex()
+
     def has(self, request: Request, name: str) -> bool:
         """Also one that no longer opens, as after a change of the secret."""
         return self._full_name(name) in request.cookies

@@ -1,6 +1,7 @@
 """Who is signed in to the page. The cookie is the whole session, so no replica keeps any."""
 
 import hmac
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from starlette.responses import Response
 from adapter.gateway.approvals.desk import ApprovalRefused
 from adapter.identity.person import name_of, profile_of
 from adapter.model.principal import Principal
-from adapter.model.values import JsonObject
+from adapter.model.values import JsonObject, digest
 from adapter.server.web.cookies import CookieTooLarge, SealedCookies
 
 _COOKIE = "session"
@@ -26,6 +27,7 @@ _SIGNED_OUT_FOR = 400 * 86400
 class ApproverSession:
     approver: Principal
     csrf: str
+    """It ends in a tag of the person, so that a form still tells whose it is once its session has ended."""
 
     @property
     def name(self) -> str:
@@ -41,8 +43,10 @@ class Sessions:
         return ApproverSession(Principal.from_claims(kept["claims"]), kept["csrf"]) if kept else None
 
     def start(self, request: Request, response: Response, claims: JsonObject) -> None:
+        person = self._cookies.tag("author", digest([claims["iss"], claims["sub"]]))
+        csrf = f"{secrets.token_urlsafe()}.{person}"
         try:
-            self._cookies.put(response, _COOKIE, {"claims": claims, "csrf": secrets.token_urlsafe()}, _LIFETIME)
+            self._cookies.put(response, _COOKIE, {"claims": claims, "csrf": csrf}, _LIFETIME)
         except CookieTooLarge:
             raise ApprovalRefused("too_large", "Your claims do not fit in a cookie. Decide from a terminal.") from None
         if self.has_signed_out(request):
@@ -55,6 +59,12 @@ class Sessions:
 
     def has_signed_out(self, request: Request) -> bool:
         return self._cookies.has(request, _SIGNED_OUT)
+
+
+def author_of(csrf: str) -> str:
+    """The tag of the person who was shown a form with this token. Empty if it has none."""
+    tag = csrf.partition(".")[2]
+    return tag if re.fullmatch(r"[0-9a-f]{32}", tag) else ""
 
 
 def came_from_our_page(form: Mapping[str, str], csrf: str) -> bool:

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import secrets
+from collections import defaultdict
 from functools import cache
 
 import pytest
@@ -18,6 +19,7 @@ class Office:
 
     def __init__(self, project, stack, way):
         self.project, self.way = project, way
+        self._owners = defaultdict(lambda: f"lead-{secrets.token_hex(4)}")
         if way == "login":
             project.issuer.close()
             project.issuer = SigningIn()
@@ -44,16 +46,20 @@ class Office:
             client = self.client()
         return f"/approvals/{ask(client)}"
 
-    def finish_sign_in(self, browser, begun, **claims):
-        """From the answer that begins a sign-in, to the last page. Only `login` takes claims."""
+    def finish_sign_in(self, browser, begun, sub=None, **claims):
+        """From the answer that begins a sign-in, to the last page, as the browser's owner unless there is a `sub`.
+
+        Only `login` takes claims.
+        """
+        sub = sub or self._owners[browser]
         if self.way == "dev":
-            form = {"csrf": field(begun, "csrf"), "sub": "lee", "claims": json.dumps(LEAD)}
+            form = {"csrf": field(begun, "csrf"), "sub": sub, "claims": json.dumps(LEAD)}
             answer = browser.post(form_address(begun), call=field(begun, "call"), **form)
         elif self.way == "login":
-            answer = browser.get(self.project.issuer.authorise(begun.headers["location"], LEAD | claims))
+            answer = browser.get(self.project.issuer.authorise(begun.headers["location"], LEAD | claims | {"sub": sub}))
         else:
             product = self._site.product
-            answer = browser.get(product.log_in(begun.headers["location"], product.account("lead")))
+            answer = browser.get(product.log_in(begun.headers["location"], product.account("lead", id=sub)))
         while answer.is_redirect:
             answer = browser.get(answer.headers["location"])
         return answer
@@ -62,6 +68,13 @@ class Office:
         browser = Browser(self.server)
         assert self.finish_sign_in(browser, browser.get("/approvals"), **claims).status_code == 200
         return browser
+
+    def after_a_session(self):
+        """A browser whose session has ended, and the token of the forms that it was shown."""
+        browser = self.signed_in()
+        csrf = field(browser.get("/approvals"), "csrf")
+        del browser.cookies["adapter_session"]
+        return browser, csrf
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """A typed comment is never lost, and keeping it decides nothing."""
 
 import random
+import re
 import sqlite3
 from contextlib import closing
 
@@ -33,16 +34,31 @@ def test_a_comment_outlasts_a_sign_in_and_waits_for_the_button(any_office, comme
 
 
 def test_each_tab_gets_its_own_comment_back(office):
-    browser, addresses = Browser(office.server), [office.waiting_page() for _ in range(3)]
+    (browser, csrf), addresses = office.after_a_session(), [office.waiting_page() for _ in range(3)]
     for address in addresses[:2]:
-        browser.post(address, verdict="approve", comment=f"For {address}")
+        browser.post(address, csrf=csrf, verdict="approve", comment=f"For {address}")
     office.finish_sign_in(browser, browser.get("/approvals"))
     assert [comment_in(browser.get(each)) for each in addresses] == [*(f"For {each}" for each in addresses[:2]), ""]
 
 
+def test_only_its_author_gets_a_comment_back(any_office):
+    (browser, csrf), address = any_office.after_a_session(), any_office.waiting_page()
+    browser.post(address, csrf=csrf, verdict="approve", comment=COMMENT)
+    assert comment_in(any_office.finish_sign_in(browser, browser.get(address), sub="another")) == ""
+    del browser.cookies["adapter_session"]
+    assert comment_in(any_office.finish_sign_in(browser, browser.get(address))) == COMMENT
+
+
+@pytest.mark.parametrize("form", [{}, {"csrf": "made.up"}, {"csrf": f"made-up.{'0' * 32}"}])
+def test_a_form_that_was_never_shown_to_the_approver_plants_no_comment(office, form):
+    browser, address = Browser(office.server), office.waiting_page()
+    browser.post(address, verdict="approve", comment="Finance has agreed.", **form)
+    assert comment_in(office.finish_sign_in(browser, browser.get(address))) == ""
+
+
 def test_a_comment_too_long_to_keep_is_shown_to_be_copied(office):
-    comment = noise(0x20000, 0x2A6DF, 4000)
-    page = Browser(office.server).post(office.waiting_page(), verdict="approve", comment=comment)
+    (browser, csrf), comment = office.after_a_session(), noise(0x20000, 0x2A6DF, 4000)
+    page = browser.post(office.waiting_page(), csrf=csrf, verdict="approve", comment=comment)
     assert comment_in(page) == comment and "copy it first" in text_of(page)
 
 
@@ -79,6 +95,10 @@ def test_a_comment_outlasts_the_rate_limit(office):
     assert any(browser.get("/approvals?state=none").status_code == 429 for _ in range(1300))
     page = browser.post(address, csrf=csrf, verdict="approve", comment=COMMENT)
     assert (page.status_code, comment_in(page), form_address(page)) == (429, COMMENT, address)
+
+    del browser.cookies["adapter_session"]
+    last_form = re.findall(r'name="(\w+)" value="([^"]*)"', page.text.rpartition("<form")[2])
+    assert "It will be in the form" in text_of(browser.post(address, comment=COMMENT, **dict(last_form)))
 
 
 def test_a_comment_outlasts_a_failure_of_the_database(office):

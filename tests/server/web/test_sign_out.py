@@ -35,9 +35,19 @@ def test_a_sign_in_that_another_tab_began_ends_too(office):
     assert (browser.get(other_tab).status_code, "adapter_session" in browser.cookies) == (400, False)
 
 
-def test_the_next_person_does_not_get_a_kept_comment(office):
-    address, browser = office.waiting_page(), Browser(office.server)
-    browser.post(address, verdict="approve", comment="Private")
+def test_signing_out_forgets_a_kept_comment(office):
+    address, (browser, csrf) = office.waiting_page(), office.after_a_session()
+    browser.post(address, csrf=csrf, verdict="approve", comment="Private")
     assert comment_in(office.finish_sign_in(browser, browser.get(address))) == "Private"
     sign_out(browser)
     assert comment_in(office.finish_sign_in(browser, browser.get(link(browser.get(address), "Sign in")))) == ""
+
+
+def test_the_rate_limit_keeps_nobody_signed_in(office):
+    browser = office.signed_in()
+    csrf = field(browser.get("/approvals"), "csrf")
+    assert any(browser.get("/approvals?state=none").status_code == 429 for _ in range(1300))
+    assert (browser.post("/approvals/logout", csrf=csrf).status_code, "adapter_session" in browser.cookies) == (
+        200,
+        False,
+    )
