@@ -2,7 +2,8 @@
 
 import re
 
-from adapter.gateway.masking import MASK
+from adapter.gateway.masking import MASK, MAX_VALUES
+from adapter.model.values import Json
 from adapter.policy.route import Route
 from adapter.policy.tool import Tool
 from adapter.store.journal.entry import JournalEntry
@@ -27,9 +28,19 @@ def why_failed(entry: JournalEntry, route: Route, tool: Tool | None) -> str | No
     if tool is None or not route.screen(tool).keeps_out <= entry.result.free_of:
         return f"{ending} The API's message is withheld, because the tool's policy has changed since."
     # An API may repeat a value in any form, and the journal no longer has the real one to look for.
-    if _NOT_RECORDED.search(to_json([entry.arguments, entry.pins])):
+    if _may_lack_a_value(entry.arguments) or _may_lack_a_value(entry.pins):
         return f"{ending} The API's message is withheld, because it may repeat a sensitive value."
     return entry.result.failure.message
+
+
+def _may_lack_a_value(recorded: Json) -> bool:
+    """Release 0.1.0 left no mark where it dropped the fields past its limit."""
+    return bool(_NOT_RECORDED.search(to_json(recorded))) or _values_in(recorded) >= MAX_VALUES
+
+
+def _values_in(value: Json) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + sum(map(_values_in, inner))
 
 
 def _sentence(summary: str) -> str:

@@ -1,9 +1,10 @@
 """What an approver learns of a decided call: who decided it, what became of it, and why."""
 
+import json
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from adapter.policy.decision import Attempt
 from adapter.store.tables import CALLS
@@ -77,6 +78,19 @@ async def test_reason_never_repeats_a_masked_argument(shop, argument):
     shop.replace("specs/shop.yaml", "note: {type", "password: {type")
     async with running(shop) as adapter:
         await sent(adapter, shop, Answer({"message": "de00 secret is wrong"}, 422), **{argument: "DE00SECRET"})
+        why = (await latest(adapter))["why_failed"]
+    assert why == "The API answered 422. The API's message is withheld, because it may repeat a sensitive value."
+
+
+async def test_reason_is_withheld_where_a_release_dropped_arguments_without_a_mark(stored_shop, database):
+    def as_released(work):
+        facts = json.loads(work.execute(select(CALLS.c.facts)).scalar())
+        facts["arguments"] = {"labels": {f"label{number}": "x" for number in range(198)}}
+        work.execute(update(CALLS).values(facts=json.dumps(facts)))
+
+    async with running(stored_shop) as adapter:
+        await sent(adapter, stored_shop, Answer({"message": "DE00SECRET is wrong"}, 422), iban="DE00SECRET")
+        database.run_blocking(as_released)
         why = (await latest(adapter))["why_failed"]
     assert why == "The API answered 422. The API's message is withheld, because it may repeat a sensitive value."
 
