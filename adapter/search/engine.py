@@ -70,12 +70,11 @@ class SearchEngine:
     async def search(self, query: str, surface: Surface, limit: int, *, explain: bool = False) -> Found:
         """The answer depends on `surface.tools` alone: the other tools of the index change nothing in it."""
         read = read_query(query, self._glossary)
-        words = self._ranker.by_words(read, surface)
-        closeness = await self._vectors.compare([step.text for step in read.steps], words) if self._vectors else None
+        closeness = await self._vectors.compare([step.text for step in read.steps]) if self._vectors else None
         mode: Literal["hybrid", "lexical"] = "lexical" if closeness is None else "hybrid"
         if read.overview and surface.tools.keys().isdisjoint(read.names):
             return Found((), mode, overview=True)
-        return Found(self._ranker.rank(read, words, closeness, surface, limit, explain), mode)
+        return Found(self._ranker.rank(read, closeness, surface, limit, explain), mode)
 
 
 def _vectors_for(

@@ -55,17 +55,6 @@ class Match(NamedTuple):
     scores: Floats
 
 
-class WordScores(NamedTuple):
-    """What the words of a query alone say. Each array has a column for each tool, and 0 for a hidden one."""
-
-    visible: Mask
-    steps: Floats
-    """A row for each step of the query, scaled so that its best tool has 1."""
-    matching: Mask
-    """For each step, the tools that share enough of its words to be a match."""
-    matches: dict[Concept, Match]
-
-
 class _Postings(NamedTuple):
     tools: NDArray[np.intp]
     strengths: Floats

@@ -10,7 +10,7 @@ from adapter.model.capability import Capability
 from adapter.policy.route import Surface
 from adapter.search.documents import ToolText
 from adapter.search.finders import Finders
-from adapter.search.lexical import Floats, Visible, WordScores
+from adapter.search.lexical import Floats, Visible
 from adapter.search.query import Query
 from adapter.search.scoring import Scorer
 
@@ -41,15 +41,11 @@ class Ranker:
         self._finders = Finders(tools)
         self._masks: WeakKeyDictionary[Surface, Visible] = WeakKeyDictionary()
 
-    def by_words(self, query: Query, surface: Surface) -> WordScores:
-        return self._scorer.by_words(query, self._visible(surface))
-
-    def rank(
-        self, query: Query, words: WordScores, closeness: Floats | None, surface: Surface, limit: int, explain: bool
-    ) -> list[Hit]:
+    def rank(self, query: Query, closeness: Floats | None, surface: Surface, limit: int, explain: bool) -> list[Hit]:
         if not surface.tools or limit < 1:
             return []
-        scored = self._scorer.score(query, words, closeness)
+        visible = self._visible(surface)
+        scored = self._scorer.score(query, visible, closeness)
         whole, steps = scored.steps[0], scored.steps[1:]
         scores = (1 - STEP_SHARE) * whole + STEP_SHARE * steps.max(axis=0) if len(steps) else whole
         named = [self._positions[name] for name in query.names if name in surface.tools]
@@ -58,7 +54,7 @@ class Ranker:
         if not best:
             return []
         reasons: dict[int, str] = dict.fromkeys(named, "named in the query") or {best[0]: ""}
-        finders_of = {at: dict(self._finders.of(at, words.visible, scores)) for at in best[:LEADS]}
+        finders_of = {at: dict(self._finders.of(at, visible.mask, scores)) for at in best[:LEADS]}
         rest = list(self._with_finders(best, finders_of))
         finders = [at for at, reason in rest if reason]
         for at, reason in (*_for_steps(query, scored.steps, scores, finders), *rest):

@@ -1,6 +1,6 @@
 """A score for every visible tool: words and meaning fused, then nudged by what is known of the tool."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from adapter.model.capability import Capability
 from adapter.search.documents import ToolText, first_sentence
-from adapter.search.lexical import Floats, LexicalIndex, Mask, Match, Visible, WordScores
-from adapter.search.query import Concept, Query
+from adapter.search.lexical import Floats, LexicalIndex, Mask, Match, Visible
+from adapter.search.query import Concept, Query, Step
 from adapter.search.text import terms
 
 MEANING = 0.6
@@ -49,43 +49,43 @@ class Scorer:
         self._index = LexicalIndex(documents)
         self._nudges = _nudges(tools)
 
-    def by_words(self, query: Query, visible: Visible) -> WordScores:
+    def score(self, query: Query, visible: Visible, closeness: Floats | None) -> Scores:
+        """It works in place, `closeness` too: on a large catalog, each new array shows in the cost of a search."""
         concepts = dict.fromkeys(concept for step in query.steps for concept in step.concepts)
         matches = {concept: match for concept in concepts if (match := self._index.match(concept, visible))}
-        scores, evidence = np.zeros((2, len(query.steps), len(visible.mask)), dtype=np.float32)
-        for at, step in enumerate(query.steps):
-            for concept in step.concepts:
-                if match := matches.get(concept):
-                    np.add.at(scores[at], match.tools, match.scores)
-                    np.add.at(evidence[at], match.tools, np.float32(2 if concept.telling else 1))
-            _scale(scores[at])
-        needed = np.array([[2 if len(step.concepts) > 1 else 1] for step in query.steps], np.float32)
-        return WordScores(visible.mask, scores, evidence >= needed, matches)
-
-    def score(self, query: Query, words: WordScores, closeness: Floats | None) -> Scores:
-        """It works in place, because on a large catalog each pass over a new array shows in the cost of a search."""
-        rows = words.steps * (1 if closeness is None else 1 - MEANING)
+        rows = np.zeros((len(query.steps), len(visible.mask)), dtype=np.float32)
         for at, (row, step) in enumerate(zip(rows, query.steps, strict=True)):
-            matching = words.matching[at]
+            matching = _add_words(row, step, matches)
+            _scale(row, 1 if closeness is None else 1 - MEANING)
             if closeness is not None:
-                matching = _add_meaning(row, matching, closeness[at], words.visible)
+                matching |= _add_meaning(row, closeness[at], visible, on_topic=bool(matching.any()))
             row *= self._nudges[step.asks, step.removes, step.administers]
             row *= matching
-            _scale(row)
-        return Scores(rows, words.matches)
+            _scale(row, 1)
+        return Scores(rows, matches)
 
 
-def _add_meaning(scores: Floats, matching: Mask, closeness: Floats, visible: Mask) -> Mask:
-    """Gives the tools that now match."""
-    seen = closeness if visible.all() else closeness[visible]
+def _add_words(scores: Floats, step: Step, matches: Mapping[Concept, Match]) -> Mask:
+    """Gives the tools that share enough of the step's words to be a match."""
+    evidence = np.zeros(len(scores), np.uint16)
+    for concept in step.concepts:
+        if match := matches.get(concept):
+            np.add.at(scores, match.tools, match.scores)
+            np.add.at(evidence, match.tools, np.uint16(2 if concept.telling else 1))
+    return evidence >= (2 if len(step.concepts) > 1 else 1)
+
+
+def _add_meaning(scores: Floats, closeness: Floats, visible: Visible, *, on_topic: bool) -> Mask:
+    """Gives the tools that are near enough in meaning to be a match."""
+    seen = closeness if visible.total == len(closeness) else closeness[visible.mask]
     lowest, highest = float(seen.min()), float(seen.max())
-    above_lowest = closeness - lowest
-    # With no tool close, the differences are noise, and are not blown up to the full scale.
-    above_lowest *= MEANING / max(highest - lowest, CLOSE)
-    scores += above_lowest
     # Scaling makes some tool the best for any query, so only the unscaled closeness can tell that none fits.
-    near = closeness >= (RELATED if highest >= CLOSE or matching.any() else CLOSE)
-    return np.asarray(near & visible | matching)
+    near = closeness >= (RELATED if on_topic or highest >= CLOSE else CLOSE)
+    closeness -= lowest
+    # With no tool close, the differences are noise, and are not blown up to the full scale.
+    closeness *= MEANING / max(highest - lowest, CLOSE)
+    scores += closeness
+    return np.asarray(near & visible.mask)
 
 
 def _nudges(tools: Sequence[Capability]) -> dict[tuple[bool, ...], Floats]:
@@ -111,6 +111,5 @@ def _prior(tool: Capability) -> float:
     return float(length**-LONG_SUMMARY * (1 + nudge) * (DEPRECATED if tool.operation.deprecated else 1))
 
 
-def _scale(scores: Floats) -> None:
-    """So that the best is 1."""
-    scores /= max(float(scores.max(initial=0)), 1e-9)
+def _scale(scores: Floats, best: float) -> None:
+    scores /= max(float(scores.max(initial=0)), 1e-9) / best

@@ -11,7 +11,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from adapter.search.documents import ToolText
-from adapter.search.lexical import Floats, WordScores
+from adapter.search.lexical import Floats
 from adapter.search.semantic.vector_cache import VectorCache
 from adapter.search.semantic.vectors import Model, ModelError, cosines, unit
 from adapter.search.synonyms import Glossary
@@ -58,7 +58,7 @@ class ConfiguredVectors:
     async def settle(self) -> None:
         await self._tried.wait()
 
-    async def compare(self, texts: Sequence[str], words: WordScores) -> Floats | None:
+    async def compare(self, texts: Sequence[str]) -> Floats | None:
         if not (built := self._built) or time.monotonic() < self._paused_until:
             return None
         try:

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from adapter.search.documents import ToolText
-from adapter.search.lexical import Floats, WordScores
-from adapter.search.semantic.nearest import NearestTools
+from adapter.search.lexical import Floats
+from adapter.search.semantic.by_word import ClosenessByWord
 from adapter.search.semantic.vectors import ModelError, unit
 from adapter.search.synonyms import Glossary
 from adapter.search.text import content_words
@@ -43,12 +43,15 @@ class StaticModel:
         self._pieces = lru_cache(4096)(lambda word: len(self._tokenizer.encode(word, add_special_tokens=False).ids))
 
     def embed(self, texts: Sequence[str]) -> Floats:
+        return unit(self.sum_tokens(texts))
+
+    def sum_tokens(self, texts: Sequence[str]) -> Floats:
         rows = np.zeros((len(texts), self._table.shape[1]), dtype=np.float32)
         for row, text in zip(rows, texts, strict=True):
             if text:
                 tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
                 self._table.take(tokens, axis=0).astype(np.float32).sum(axis=0, out=row)
-        return unit(rows)
+        return rows
 
     def knows(self, word: str) -> bool:
         """A word that falls into single letters and pairs is a code or gibberish, and would match others by chance."""
@@ -81,7 +84,7 @@ class StaticVectors:
         self.problem = ""
         self._documents = documents
         self._glossary = glossary
-        self._built: tuple[StaticModel, NearestTools] | None = None
+        self._built: tuple[StaticModel, ClosenessByWord] | None = None
 
     async def start(self) -> None:
         try:
@@ -94,17 +97,16 @@ class StaticVectors:
     async def settle(self) -> None:
         """`start` has done all there is to do."""
 
-    async def compare(self, texts: Sequence[str], words: WordScores) -> Floats | None:
+    async def compare(self, texts: Sequence[str]) -> Floats | None:
         if not self._built:
             return None
         model, tools = self._built
-        queries = model.embed([" ".join(filter(model.knows, self._words(text))) for text in texts])
-        return tools.closeness(queries, words)
+        return tools.closeness([list(filter(model.knows, self._words(text))) for text in texts])
 
     async def close(self) -> None:
         self._built = None
 
-    def _build(self) -> tuple[StaticModel, NearestTools]:
+    def _build(self) -> tuple[StaticModel, ClosenessByWord]:
         model = _shared_model()
         tools = model.embed([""] * len(self._documents))
         for field, weight in FIELDS.items():
@@ -112,7 +114,7 @@ class StaticVectors:
             own = [places.setdefault(getattr(document, field), len(places)) for document in self._documents]
             tools += (weight * model.embed([" ".join(self._words(text)) for text in places]))[own]
         model.unload_rows()
-        return model, NearestTools(unit(tools))
+        return model, ClosenessByWord(unit(tools), model.sum_tokens)
 
     def _words(self, text: str) -> list[str]:
         """The model knows little Chinese, and has other vectors for capitals."""

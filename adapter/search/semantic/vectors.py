@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from adapter.search.lexical import Floats, WordScores
+from adapter.search.lexical import Floats
 
 
 class ModelError(Exception):
@@ -22,11 +22,8 @@ class Vectors(Protocol):
     async def settle(self) -> None:
         """Waits until the vectors are built, or have failed to build."""
 
-    async def compare(self, texts: Sequence[str], words: WordScores) -> Floats | None:
-        """A row for each text and a column for each tool: about 0 when they are unrelated, and 1 when the same.
-
-        `words` tells which tools could be hits. A model may estimate the others.
-        """
+    async def compare(self, texts: Sequence[str]) -> Floats | None:
+        """A row for each text and a column for each tool: about 0 when they are unrelated, and 1 when the same."""
 
     async def close(self) -> None: ...
 
@@ -57,10 +54,10 @@ class Blend:
     async def settle(self) -> None:
         await self._configured.settle()
 
-    async def compare(self, texts: Sequence[str], words: WordScores) -> Floats | None:
-        if (first := await self._configured.compare(texts, words)) is None:
+    async def compare(self, texts: Sequence[str]) -> Floats | None:
+        if (first := await self._configured.compare(texts)) is None:
             return None
-        second = await self._built_in.compare(texts, words)
+        second = await self._built_in.compare(texts)
         # The root keeps noise as large as one model's, so that either alone can still make a match.
         return None if second is None else (first + second) / np.float32(np.sqrt(2))
 
