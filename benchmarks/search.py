@@ -25,15 +25,17 @@ from adapter.policy.route import Surface
 from adapter.policy.tool import tools_of
 from adapter.search.engine import SearchEngine
 from adapter.search.insight.evaluation import Evaluation, QueryOutcome
-from benchmarks.generated import generate_spec
+from benchmarks.generated import AREAS, THINGS, generate_spec
 
 SIZES = (1234, 12_000)
-QUERIES = {
+QUERIES: dict[str, Sequence[str]] = {
     "short": ("cancel a hotel booking", "who owns this lead", "open tickets", "new supplier contract", "latest report"),
     "Chinese": ("帮我取消酒店的预订", "这个客户还有哪些订单", "把发票删掉", "新建一个项目任务", "查一下仓库的发货记录"),
     "three steps": ("find the retail customer, list her orders and then change the address of the last shipment",),
 }
 ROUNDS, REPEATS, LIMIT = 5, 100, 8
+# The engine keeps its work on a word, so these queries have three that no other has.
+QUERIES["new words"] = [f"{area}{thing} {thing}{area} {thing}{area}s" for area in AREAS for thing in THINGS]
 
 
 def surface_of_spec(content: bytes) -> Surface:
@@ -53,7 +55,7 @@ async def ms_per_query(engine: SearchEngine, surface: Surface, queries: Sequence
     """No text repeats, so that no cache of queries can answer."""
     before = time.process_time()
     for number in range(REPEATS):
-        await engine.search(f"{queries[number % len(queries)]} {salt}{number}", surface, LIMIT)
+        await engine.search(f"{queries[(salt * REPEATS + number) % len(queries)]} {salt}{number}", surface, LIMIT)
     return (time.process_time() - before) * 1000 / REPEATS
 
 
