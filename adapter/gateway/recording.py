@@ -1,12 +1,12 @@
 """Every answer becomes an audit row, a metric and a log line."""
 
-import logging
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from adapter.gateway import telemetry
+from adapter.gateway.call_log import CALL_LOG
 from adapter.gateway.presence import Presence
 from adapter.model.audit import AuditRow
 from adapter.model.principal import Principal
@@ -16,8 +16,6 @@ from adapter.model.values import JsonObject
 from adapter.policy.listing import ALL_BUILTINS
 from adapter.policy.route import Route
 from adapter.store.audit import AuditLog, OutcomeRow
-
-log = logging.getLogger("adapter.calls")
 
 
 @dataclass(slots=True)
@@ -59,9 +57,7 @@ class Recorder:
             self._audit.record(row := self._row(event, result))
         known = event.tool in route.tools or event.tool in ALL_BUILTINS
         telemetry.count_call(route.name, event.kind, event.tool if known else "", row.outcome, seconds)
-        if log.isEnabledFor(logging.INFO):
-            fields = {name: getattr(row, name) for name in ("route", "subject", "tool", "outcome", "duration_ms")}
-            log.info(event.kind, extra={"fields": fields | {"call_id": row.call_id} if row.call_id else fields})
+        CALL_LOG.add(row)
 
     def _row(self, event: Event, result: Result) -> AuditRow:
         seconds, route = time.perf_counter() - event.started, event.route

@@ -67,6 +67,8 @@ def tool_block(tool: Capability, restrictions: Restrictions) -> tuple[BlockKind,
 
 
 def _first_block(restrictions: Restrictions, *candidates: tuple[BlockKind, str]) -> tuple[BlockKind, str] | None:
+    if not restrictions.blocks:
+        return None
     return next((block for block in candidates if block in restrictions.blocks), None)
 
 

@@ -12,7 +12,16 @@ from adapter.gateway.tools import RouteTools
 from adapter.model.principal import Principal
 from adapter.model.result import Result
 from adapter.model.values import Json, JsonObject
-from adapter.server.http import METHOD_NOT_FOUND, BadMessage, Refusal, parse_json, read_body, send_bytes, send_json
+from adapter.server.http import (
+    ARRIVED,
+    METHOD_NOT_FOUND,
+    BadMessage,
+    Refusal,
+    parse_json,
+    read_body,
+    send_bytes,
+    send_json,
+)
 from adapter.server.mcp.on_demand import OnDemandFastMCP
 from adapter.server.mcp.plain import PlainRequest, plain_request
 from adapter.server.mcp.replies import call_tool_result
@@ -55,7 +64,7 @@ class Endpoint:
         principal = await self._resource.authenticate(headers.get("authorization"))
         if scope["method"] != "POST":
             raise Refusal(405, "method_not_allowed", "This server is stateless. Use POST.", {"allow": "POST"})
-        body = await read_body(receive, headers)
+        body = await read_body(receive, headers, arrived=ARRIVED in scope)
         message = parse_json(body)
         exchange = _Exchange(
             principal, _traceparent(message, headers), telemetry.request_id.get(), _HttpClient(scope, receive), message
@@ -113,7 +122,7 @@ class Endpoint:
 
 def _traceparent(message: Json, headers: Mapping[str, str]) -> str | None:
     try:
-        parent = message["params"]["_meta"]["traceparent"]
-    except (KeyError, TypeError):
+        parent = message["params"]["_meta"].get("traceparent", headers.get("traceparent"))
+    except (KeyError, TypeError, AttributeError):
         parent = headers.get("traceparent")
     return parent if isinstance(parent, str) else None

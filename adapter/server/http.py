@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import nullcontext
 
 import pydantic_core
 from starlette.types import Receive, Scope, Send
@@ -13,6 +14,8 @@ from adapter.model.values import Json, from_json, json_text
 
 MAX_BODY = 4 * 1024 * 1024
 BODY_SECONDS = 30.0
+ARRIVED = "adapter.arrived"
+"""In the scope of a request, once our own server has all of it."""
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND = -32700, -32600, -32601
 
@@ -43,12 +46,15 @@ def headers_of(scope: Scope) -> dict[str, str]:
     return headers
 
 
-async def read_body(receive: Receive, headers: Mapping[str, str], limit: int = MAX_BODY) -> bytes:
+async def read_body(
+    receive: Receive, headers: Mapping[str, str], limit: int = MAX_BODY, *, arrived: bool = False
+) -> bytes:
+    """A body that has `arrived` in full needs no timer."""
     declared = headers.get("content-length", "")
     size = limit + 1 if declared.isdecimal() and int(declared[:20]) > limit else 0
     chunks: list[bytes] = []
     try:
-        async with asyncio.timeout(BODY_SECONDS):
+        async with nullcontext() if arrived else asyncio.timeout(BODY_SECONDS):
             while size <= limit:
                 message = await receive()
                 if message["type"] != "http.request":

@@ -31,6 +31,9 @@ class QueuedHandler(logging.Handler):
             line = self._line(record)
         except Exception:  # As in every handler, a record that cannot be formatted fails no call.
             line = b""
+        self.put(line)
+
+    def put(self, line: bytes) -> None:
         with self._changed:
             if not line or self._waiting + len(line) > MAX_WAITING:
                 self._dropped += 1

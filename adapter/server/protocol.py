@@ -5,6 +5,8 @@ from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
+from adapter.server.http import ARRIVED
+
 MAX_HEAD = 64 * 1024
 HEAD_WITHIN = 30
 """In seconds from its first byte. A new connection may also stay idle for the keep-alive time."""
@@ -81,6 +83,10 @@ class BoundedProtocol(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._unfinished = 0
         super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        cast("dict[str, Any]", self.scope)[ARRIVED] = True
+        super().on_message_complete()
 
     def pause_writing(self) -> None:
         super().pause_writing()

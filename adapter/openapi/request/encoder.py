@@ -110,11 +110,12 @@ class HttpEncoder:
         if self._rivals or self._slashes.arguments:
             segments = [each.strip() for each in _SLASH.split(unquote(path).casefold()) if each]
             # Rails, Django REST framework and older Spring take `export.json` for `export`.
-            readings = segments, [*segments[:-1], _SUFFIX.split(segments[-1], 1)[0]]
+            stem = _SUFFIX.split(segments[-1], 1)[0]
+            readings = [segments] if stem == segments[-1] else [segments, [*segments[:-1], stem]]
             for argument, rival in self._rivals:
                 if len(rival) == len(segments) and any(_fits(rival, each) for each in readings):
                     problems.append(((argument,), _ANOTHER_PATH))
-            if not problems and any(map(self._slashes.forms_another_path, readings)):
+            if self._slashes.arguments and not problems and any(map(self._slashes.forms_another_path, readings)):
                 problems += [((argument,), _ANOTHER_PATH) for argument in self._slashes.arguments]
         return path
 
