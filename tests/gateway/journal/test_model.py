@@ -16,6 +16,7 @@ from unittest import mock
 import pytest
 
 from adapter.gateway.approvals.desk import ApprovalDesk, ApprovalRefused
+from adapter.gateway.approvals.listing import CallFilter
 from adapter.gateway.operator import lift_block, place_block, resolve_call
 from adapter.gateway.runtime import Release, connect
 from adapter.gateway.state import open_state
@@ -188,7 +189,7 @@ class Walk:
 
     async def list_waiting(self):
         at = self.random.choice(self.loaded)
-        listed = [call["call_id"] for call in (await at.desk.waiting(lead("max", "acme")))["approvals"]]
+        listed = [call["call_id"] for call in (await at.desk.listing(lead("max", "acme"), CallFilter())).calls]
         assert listed == [call.id for call in self.model.waiting(at.lock, "acme")]
 
     async def resolve(self):
